@@ -1,0 +1,1 @@
+"""One module per subcommand, each with a `command`. They import lazily, so that help is instant."""

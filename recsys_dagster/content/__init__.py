@@ -1,0 +1,1 @@
+"""Cards, embeddings and the card audit."""

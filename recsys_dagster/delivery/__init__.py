@@ -1,0 +1,1 @@
+"""Publishing, the serving log and experiment arms."""

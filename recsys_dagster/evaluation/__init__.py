@@ -1,0 +1,1 @@
+"""Outcomes, metrics, experiments and the report."""

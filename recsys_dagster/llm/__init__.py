@@ -1,0 +1,1 @@
+"""Rubrics, judges, enrichment and the audit of labels."""

@@ -1,0 +1,1 @@
+"""Assets, jobs and schedules: the only code that imports Dagster."""

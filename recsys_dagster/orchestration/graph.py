@@ -1,0 +1,48 @@
+"""The assets and edges that a project file calls for."""
+
+import pkgutil
+import sys
+from dataclasses import replace
+from importlib import import_module
+
+import dagster as dg
+from dagster_duckdb import DuckDBResource
+
+from recsys_dagster.errors import UserError
+from recsys_dagster.orchestration import assets
+from recsys_dagster.orchestration.assets.sources import source_assets, source_names
+from recsys_dagster.orchestration.automation import automation
+from recsys_dagster.orchestration.cutoff_asset import dagster_asset
+from recsys_dagster.project import Project
+from recsys_dagster.store.recipe import Recipe
+from recsys_dagster.workspace import Workspace, open_workspace
+
+
+def recipes(project: Project) -> list[Recipe]:
+    """Return the project's cutoff assets, each with only the inputs that the project has."""
+    modules = [
+        import_module(found.name) for found in pkgutil.iter_modules(assets.__path__, f"{assets.__name__}.")
+    ]
+    declared = [value for module in modules for value in vars(module).values() if isinstance(value, Recipe)]
+    wanted = [recipe for recipe in declared if recipe.when(project)]
+    present = {*source_names(project), *(recipe.name for recipe in wanted)}
+    return [replace(recipe, inputs=[name for name in recipe.inputs if name in present]) for recipe in wanted]
+
+
+def build_definitions(workspace: Workspace) -> dg.Definitions:
+    graph = dg.Definitions(
+        assets=[
+            source_assets(workspace),
+            *(dagster_asset(recipe, workspace) for recipe in recipes(workspace.project)),
+        ],
+        resources={"duckdb": DuckDBResource(database=":memory:")},
+        executor=dg.in_process_executor,  # a process per step costs more than most steps do
+    )
+    return dg.Definitions.merge(graph, automation(workspace))
+
+
+def definitions_from_environment() -> dg.Definitions:
+    try:
+        return build_definitions(open_workspace())
+    except UserError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,78 @@
+"""The top level of the project file."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import Field, field_validator
+
+from recsys_dagster.project.content import Embedding
+from recsys_dagster.project.experiment import Experiment, Exposure
+from recsys_dagster.project.llm import Labels, Llm
+from recsys_dagster.project.publish import Operations, Publish
+from recsys_dagster.project.ranking import Ranking, Retrieval, Runtime
+from recsys_dagster.project.section import Section
+from recsys_dagster.project.sources import Impressions, Items, Users, Views
+
+
+class Project(Section):
+    file: Path = Field(exclude=True)
+    """Where the project file lies. Not a key."""
+    name: str
+    """Names the project in the UI and in reports."""
+    timezone: str = "UTC"
+    """An IANA zone. Cutoffs end in it, and a time without a zone is read in it."""
+    first_cutoff: date
+    """The first partition."""
+    horizon_days: int = Field(default=7, ge=1, le=366)
+    """The length of the label window. Every time scale follows it."""
+    list_size: int = Field(default=10, ge=1, le=500)
+    """Items per list."""
+    complete_through: date | None = None
+    """The last date that the sources hold in full. By default, the date of the latest view."""
+
+    views: Views | None = None
+    items: Items | None = None
+    users: Users | None = None
+    impressions: Impressions | None = None
+    embedding: Embedding = Embedding()
+    retrieval: Retrieval = Retrieval()
+    ranking: Ranking = Ranking()
+    labels: Labels = Labels()
+    llm: Llm = Llm()
+    publish: Publish | None = None
+    operations: Operations = Operations()
+    experiment: Experiment | None = None
+    exposure: Exposure = Exposure()
+    runtime: Runtime = Runtime()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        if name not in available_timezones():
+            raise ValueError(f"{name!r} is not an IANA time zone such as 'Asia/Tokyo'")
+        return name
+
+    @property
+    def folder(self) -> Path:
+        """The folder that paths are relative to."""
+        return self.file.parent
+
+    @property
+    def learns_from_views(self) -> bool:
+        return self.labels.source == "views"
+
+    @property
+    def has_text(self) -> bool:
+        return self.items is not None and bool(self.items.title or self.items.card)
+
+    def end_of(self, day: date) -> datetime:
+        """Return the instant at which `day` ends, in UTC. It holds on a day with no midnight too."""
+        return datetime.combine(day + timedelta(days=1), time(), ZoneInfo(self.timezone)).astimezone(UTC)
+
+    def window_end(self, cutoff: date) -> date:
+        """Return the last date of the label window that follows `cutoff`."""
+        return cutoff + timedelta(days=self.horizon_days)
+
+    def today(self) -> date:
+        return datetime.now(ZoneInfo(self.timezone)).date()

@@ -1,0 +1,1 @@
+"""Features, the training set, the model and re-ranking."""

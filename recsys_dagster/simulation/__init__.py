@@ -1,0 +1,1 @@
+"""A synthetic service, for the demo, tests and benchmarks."""
