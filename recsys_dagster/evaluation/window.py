@@ -1,0 +1,23 @@
+"""Whether the days after a cutoff have all been logged."""
+
+from datetime import date
+from typing import Literal
+
+from recsys_dagster.project import Project
+from recsys_dagster.store import Build
+
+WindowState = Literal["open", "provisional", "closed"]
+
+
+def window_state(project: Project, cutoff: date, complete_through: date, last_date: date) -> WindowState:
+    """A window that ends on the log's last date is provisional: that day may be only partly there."""
+    end = project.window_end(cutoff)
+    if end > complete_through:
+        return "open"
+    return "provisional" if end == last_date else "closed"
+
+
+def current_window(build: Build) -> WindowState:
+    facts = build.inputs["views"].about.facts
+    through, last = (date.fromisoformat(facts[name]) for name in ("complete_through", "last_date"))
+    return window_state(build.project, build.cutoff, through, last)
