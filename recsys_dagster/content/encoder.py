@@ -1,0 +1,110 @@
+"""Texts in, unit vectors out, cached by content."""
+
+from __future__ import annotations
+
+import hashlib
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_dagster.content.model import Model, locate_model, unloadable
+from recsys_dagster.content.vector_cache import VectorCache
+from recsys_dagster.content.vectors import as_column, as_matrix
+from recsys_dagster.errors import UserError
+from recsys_dagster.progress import track
+from recsys_dagster.project import Project
+from recsys_dagster.store import Store
+
+if TYPE_CHECKING:
+    from recsys_dagster.content.transformer import Transformer
+
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The share of letters lost. An English model knows kana and field names, so it loses only a tenth of a
+# Japanese card; but those are the kanji, which carry the meaning. Of English cards it loses almost none.
+UNREADABLE_SHARE = 0.05
+# A killed run loses at most this many texts.
+TEXTS_PER_FILE = 1024
+
+
+def normalise(text: str) -> str:
+    """Return one spelling of full-width, half-width and composed characters."""
+    return unicodedata.normalize("NFKC", text)
+
+
+def embed(project: Project, store: Store, texts: Sequence[str]) -> np.ndarray:
+    """Return one float32 unit vector per text."""
+    return as_matrix(embed_with_counts(project, store, texts)["vector"])
+
+
+def embed_with_counts(project: Project, store: Store, texts: Sequence[str]) -> pa.Table:
+    """Return each text's `vector`, `tokens`, whether it was `cut`, and whether it is `unreadable`."""
+    if not len(texts):  # the model still decides the columns
+        return embed_with_counts(project, store, [""]).slice(0, 0)
+    normal = [normalise(text) for text in texts]
+    keys = pa.array([hashlib.sha256(text.encode()).digest()[:16] for text in normal], pa.binary(16))
+    model = locate_model(project)
+    cache = VectorCache(store, model)
+    with cache.lock:
+        found = cache.find(keys)
+        cached = pa.chunked_array([chunk for table in found for chunk in table["key"].chunks], keys.type)
+        missing = pc.index_in(keys.filter(pc.invert(pc.is_in(keys, cached))).unique(), keys)
+        if len(missing):
+            transformer = _transformer(project, model)
+            new = _measured(transformer, keys.take(missing), pa.array(normal).take(missing))
+            _refuse_unreadable(project, [new, *found])  # before minutes are spent on them
+            found += _encode(transformer, new, cache, project.runtime.threads)
+            cache.tidy()
+    _refuse_unreadable(project, found)
+    rows = pa.concat_tables(found)
+    rows = rows.take(pc.index_in(keys, rows["key"]))
+    return rows.append_column("unreadable", pa.array(_unreadable(rows)))
+
+
+def _transformer(project: Project, model: Model) -> Transformer:
+    try:
+        return _loaded(model)
+    except Exception as error:  # a download, a config or a weights file: each library has its own errors
+        raise unloadable(project, error) from None
+
+
+@lru_cache(maxsize=1)
+def _loaded(model: Model) -> Transformer:
+    from recsys_dagster.content.transformer import Transformer
+
+    return Transformer(model)
+
+
+def _measured(transformer: Transformer, keys: pa.Array, texts: pa.Array) -> pa.Table:
+    """Return the texts with their counts, by length, so that few batches need filling up."""
+    parts = (texts[start : start + TEXTS_PER_FILE] for start in range(0, len(texts), TEXTS_PER_FILE))
+    counts = pa.concat_tables(pa.table(transformer.measure(part.to_pylist())) for part in parts)
+    return counts.append_column("key", keys).append_column("text", texts).sort_by("tokens")
+
+
+def _encode(transformer: Transformer, new: pa.Table, cache: VectorCache, threads: int) -> list[pa.Table]:
+    done = []
+    for start in track(range(0, len(new), TEXTS_PER_FILE), f"embedding {len(new):,} texts"):
+        part = new.slice(start, TEXTS_PER_FILE)
+        vectors = transformer.encode(part["text"].to_pylist(), part["tokens"].to_numpy(), threads)
+        done.append(part.drop_columns("text").append_column("vector", as_column(vectors)))
+        cache.add(done[-1])
+    return done
+
+
+def _unreadable(rows: pa.Table) -> np.ndarray:
+    return rows["unknown_letters"].to_numpy() > UNREADABLE_SHARE * rows["letters"].to_numpy()
+
+
+def _refuse_unreadable(project: Project, parts: list[pa.Table]) -> None:
+    unreadable = np.concatenate([_unreadable(part) for part in parts])
+    if unreadable.mean() > 0.5:
+        raise UserError(
+            f"{project.file}: [embedding] model {project.embedding.model!r} cannot read this language: "
+            f"{unreadable.mean():.0%} of the texts lose words to unknown tokens, so their vectors would "
+            f'say little. Name a multilingual one, such as model = "{MULTILINGUAL_MODEL}".'
+        )

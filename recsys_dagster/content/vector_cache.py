@@ -1,0 +1,56 @@
+"""Vectors by the hash of their text: a folder of Arrow files for each model and revision."""
+
+import uuid
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_dagster.content.model import Model
+from recsys_dagster.store import Store
+from recsys_dagster.store.files import PARTIAL, atomically
+
+# Raise it when a change to the encoder changes the bytes of a vector.
+ENCODER_VERSION = 1
+# Each day adds a small file. Past this many, they become one.
+MOST_SMALL_FILES = 32
+SMALL_FILE_BYTES = 32 * 2**20
+
+
+class VectorCache:
+    """Its user holds `lock`, so two runs never embed one text twice."""
+
+    def __init__(self, store: Store, model: Model) -> None:
+        name = f"{model.short_name}-{model.revision[:20]}-v{ENCODER_VERSION}"
+        self.folder = store.derived / "vector_cache" / name
+        self.lock = store.lock(f"vector_cache-{name}")
+
+    def find(self, keys: pa.Array) -> list[pa.Table]:
+        """Return the stored rows that have one of `keys`. Files are mapped, so other rows cost no memory."""
+        stored = (table for file in sorted(self.folder.glob("*.arrow")) if (table := _read(file)))
+        return [table.filter(pc.is_in(table["key"], keys)) for table in stored]
+
+    def add(self, rows: pa.Table) -> None:
+        with (
+            atomically(self.folder / f"{uuid.uuid4().hex}.arrow") as temporary,
+            pa.ipc.new_file(temporary, rows.schema) as writer,
+        ):
+            writer.write_table(rows.combine_chunks())
+
+    def tidy(self) -> None:
+        """Remove what killed runs left, and merge small files. A kill here only repeats rows."""
+        for leftover in self.folder.glob(f".*{PARTIAL}"):
+            leftover.unlink()
+        small = [file for file in self.folder.glob("*.arrow") if file.stat().st_size < SMALL_FILE_BYTES]
+        if len(small) > MOST_SMALL_FILES:
+            self.add(pa.concat_tables(table for file in small if (table := _read(file))))
+            for file in small:
+                file.unlink(missing_ok=True)
+
+
+def _read(file: Path) -> pa.Table | None:
+    try:
+        return pa.ipc.open_file(pa.memory_map(str(file))).read_all()
+    except pa.ArrowInvalid:  # cut short by a failed copy: its texts are embedded again
+        file.unlink()
+        return None
