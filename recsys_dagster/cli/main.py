@@ -9,12 +9,14 @@ import click
 from recsys_dagster.cli import commands
 from recsys_dagster.cli.options import project_option
 from recsys_dagster.errors import UserError
+from recsys_dagster.machine_errors import machine_errors_explained
 
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with machine_errors_explained():
+                return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(str(error)) from None
 

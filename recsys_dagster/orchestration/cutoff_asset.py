@@ -1,5 +1,6 @@
 """Declare an asset that is built once per cutoff, and turn it into a Dagster asset."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -9,6 +10,7 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.machine_errors import machine_errors_explained
 from recsys_dagster.orchestration.metadata import check_results, check_specs, table_metadata
 from recsys_dagster.packaged import code_version
 from recsys_dagster.project import Project
@@ -32,12 +34,20 @@ def cutoff_partitions(project: Project) -> dg.DailyPartitionsDefinition:
     )
 
 
+def show_tracebacks() -> None:
+    """Undo what a user's error hid, so that a later bug keeps its traceback."""
+    vars(sys).pop("tracebacklimit", None)
+
+
 @contextmanager
 def user_errors_as_failures() -> Iterator[None]:
     """Fail the step with the message alone."""
+    show_tracebacks()
     try:
-        yield
+        with machine_errors_explained():
+            yield
     except UserError as error:
+        sys.tracebacklimit = 0  # Dagster logs a Failure's stack, and has no setting against it
         raise dg.Failure(str(error), metadata={"user_error": True}, allow_retries=False) from None
 
 

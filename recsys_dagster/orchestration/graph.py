@@ -6,13 +6,14 @@ from dataclasses import replace
 from importlib import import_module
 
 import dagster as dg
-from dagster_duckdb import DuckDBResource
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.machine_errors import machine_errors_explained
 from recsys_dagster.orchestration import assets
 from recsys_dagster.orchestration.assets.sources import source_assets, source_names
 from recsys_dagster.orchestration.automation import automation
 from recsys_dagster.orchestration.cutoff_asset import dagster_asset
+from recsys_dagster.orchestration.run_lifetime import duckdb_resource
 from recsys_dagster.project import Project
 from recsys_dagster.store.recipe import Recipe
 from recsys_dagster.workspace import Workspace, open_workspace
@@ -35,7 +36,7 @@ def build_definitions(workspace: Workspace) -> dg.Definitions:
             source_assets(workspace),
             *(dagster_asset(recipe, workspace) for recipe in recipes(workspace.project)),
         ],
-        resources={"duckdb": DuckDBResource(database=":memory:")},
+        resources={"duckdb": duckdb_resource(workspace.store)},
         executor=dg.in_process_executor,  # a process per step costs more than most steps do
     )
     return dg.Definitions.merge(graph, automation(workspace))
@@ -43,6 +44,7 @@ def build_definitions(workspace: Workspace) -> dg.Definitions:
 
 def definitions_from_environment() -> dg.Definitions:
     try:
-        return build_definitions(open_workspace())
+        with machine_errors_explained():
+            return build_definitions(open_workspace())
     except UserError as error:
         sys.exit(f"Error: {error}")

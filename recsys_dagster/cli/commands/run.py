@@ -1,0 +1,22 @@
+"""`recsys run`."""
+
+from datetime import date, timedelta
+
+import click
+
+from recsys_dagster.cli.options import Date, current_workspace, project_option
+
+
+@click.command("run")
+@click.option("--cutoff", type=Date(), required=True, help="The last day of history.")
+@click.option("--until", type=Date(), help="Also build every later cutoff up to this one.")
+@project_option
+def command(cutoff: date, until: date | None) -> None:
+    """Build a cutoff's lists, metrics and report. What is up to date is reused."""
+    if until and until < cutoff:
+        raise click.BadParameter(f"{until} is before the cutoff {cutoff}", param_hint="--until")
+    workspace = current_workspace()
+    from recsys_dagster.orchestration.session import run_and_report
+
+    days = ((until or cutoff) - cutoff).days + 1
+    run_and_report(workspace, [cutoff + timedelta(days=day) for day in range(days)])

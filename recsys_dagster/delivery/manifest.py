@@ -1,0 +1,34 @@
+"""What a published set says of itself."""
+
+from datetime import date, datetime
+
+from pydantic import BaseModel
+
+
+class Shard(BaseModel):
+    path: str
+    """Relative to the manifest."""
+    rows: int
+    sha256: str
+
+
+class Manifest(BaseModel):
+    publication: str
+    """Names the set's folder, and its rows in the serving log."""
+    project: str
+    cutoff: date
+    model_id: str
+    published_at: datetime
+    served_from: datetime
+    """The instant whose rules it obeys: `published_at`, unless this is a replay."""
+    valid_until: datetime
+    """Every title in it stays available until then."""
+    replay: bool
+    """Whether the data is historical, so that the lists are for its last day rather than for today."""
+    fingerprint: str
+    format: str
+    users: int = 0
+    rows: int = 0
+    shards: list[Shard] = []
+    default_list: Shard | None = None
+    """The list for a user who is in no shard."""
