@@ -1,0 +1,1 @@
+"""A/B tests: from the figures of each user to a verdict."""

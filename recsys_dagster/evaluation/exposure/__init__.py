@@ -1,0 +1,1 @@
+"""Estimates corrected for the position at which titles were shown."""
