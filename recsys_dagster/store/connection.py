@@ -1,5 +1,6 @@
 """In-memory DuckDB connections, to which stored tables are attached."""
 
+import os
 import tempfile
 import uuid
 from pathlib import Path
@@ -23,7 +24,7 @@ def literal(text: object) -> str:
 
 def configure(db: Connection, project: Project) -> Connection:
     """Give a connection the project's time zone and limits."""
-    spill = Path(tempfile.gettempdir()) / f"recsys-{uuid.uuid4().hex}"  # made only when DuckDB spills
+    spill = Path(tempfile.gettempdir()) / f"recsys-spill-{os.getpid()}-{uuid.uuid4().hex}"  # made on need
     db.execute(f"""
         set global autoinstall_known_extensions = false;
         set global timezone = {literal(project.timezone)};

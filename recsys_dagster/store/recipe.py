@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 
 from recsys_dagster.errors import UserError
 from recsys_dagster.packaged import code_version
@@ -34,6 +35,8 @@ class Recipe:
     """The last date of source rows that it can see. Only evaluation looks past the cutoff."""
     also_reads: Callable[[Build], object] = lambda build: None
     """Describes whatever else it depends on, such as records or a file, for the fingerprint."""
+    also_writes: Callable[[Build], Sequence[Path]] = lambda build: ()
+    """Other files that it makes. If one is missing, it is built again."""
 
     def materialise(self, db: Connection, project: Project, store: Store, cutoff: date) -> tuple[About, bool]:
         """Publish the asset unless it is up to date. Return its description and whether it was reused."""
@@ -51,7 +54,8 @@ class Recipe:
             )
 
             stored = read_about(db, store, self.name, cutoff)
-            if stored and stored.fingerprint == about.fingerprint and not self.blockers(stored):
+            whole = all(path.exists() for path in self.also_writes(build))
+            if stored and stored.fingerprint == about.fingerprint and whole and not self.blockers(stored):
                 return stored, True
             with publishing(build, self.checks):
                 self.write(build)
