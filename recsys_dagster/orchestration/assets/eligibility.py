@@ -1,0 +1,17 @@
+"""What may be listed."""
+
+from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
+from recsys_dagster.retrieval.eligibility import write_eligible_items
+from recsys_dagster.store import Build
+from recsys_dagster.store.checks import unique_keys
+
+
+@cutoff_asset(
+    group="retrieval",
+    inputs=["catalog", "views"],
+    settings=["items", "users"],
+    checks=[unique_keys("eligible_items", "item_id")],
+)
+def eligible_items(build: Build) -> None:
+    """The items that may be listed as the cutoff ends, by what was known then. Age and offers bind per user."""
+    write_eligible_items(build)
