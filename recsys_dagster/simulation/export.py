@@ -42,7 +42,7 @@ def write_warehouse(service: Service, folder: Path) -> Path:
                 csv.write_csv(views_so_far[0], _made(folder / "unique_viewed_series" / dated) / "000.csv")
                 items = catalogue.dump(world, described, day)
                 pq.write_table(items, _made(folder / "item_information_table" / dated) / "000.parquet")
-    return _write_project(service, folder, "warehouse")
+    return write_project(service, folder, "warehouse")
 
 
 def write_event_log(
@@ -60,12 +60,12 @@ def write_event_log(
             names = {"profile_id": "user_id", "series_id": "item_id", "at": "viewed_at"}
             log.write(views.drop_columns("service_type").rename_columns(names))
     if not with_catalogue:
-        return _write_project(service, folder, "event_log")
+        return write_project(service, folder, "event_log")
     names = {"series_id": "item_id", f"series_title_{service.language}": "title"}
     items = catalogue.descriptions(world).drop_columns("age_rating").rename_columns(names)
     released = service.instants(world.titles.released * SECONDS_A_DAY)
     pq.write_table(items.append_column("released_at", released), folder / "items.parquet")
-    return _write_project(service, folder, "event_log", "items")
+    return write_project(service, folder, "event_log", "items")
 
 
 class _Appender:
@@ -92,11 +92,16 @@ def _made(folder: Path) -> Path:
     return folder
 
 
-def _write_project(service: Service, folder: Path, *parts: str) -> Path:
+def write_project(service: Service, folder: Path, *parts: str) -> Path:
     """Write the project file last, so that its presence means that the data is whole."""
     templates = Path(__file__).with_name("templates")
     text = "\n".join((templates / f"{part}.toml").read_text(encoding="utf-8") for part in ("top", *parts))
-    values = {**vars(service), "timezone": service.timezone, "model": MODELS[service.language]}
+    values = {
+        **vars(service),
+        "timezone": service.timezone,
+        "model": MODELS[service.language],
+        "shape": parts[0].replace("_", " "),
+    }
     with atomically(folder / "project.toml") as temporary:
         temporary.write_text(Template(text).substitute(values), encoding="utf-8")
     return folder / "project.toml"
