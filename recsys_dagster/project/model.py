@@ -30,6 +30,8 @@ class Project(Section):
     """Items per list."""
     complete_through: date | None = None
     """The last date that the sources hold in full. By default, the date of the latest view."""
+    ready_file: str | None = None
+    """A path with `{date}` in it, such as `ready/{date}`. That file tells the schedule that the date is whole."""
 
     views: Views | None = None
     items: Items | None = None

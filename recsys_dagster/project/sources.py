@@ -1,56 +1,146 @@
 """The sections that map users' columns to roles."""
 
-from pydantic import Field
+import codecs
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
 
 from recsys_dagster.project.section import Columns, Section
 
 
 class Source(Section):
     path: str
-    """A file or glob, relative to the project file."""
+    """A file, folder or glob, relative to the project file."""
+    encoding: str = "utf-8"
+    """The encoding of text files, such as `shift_jis`, `cp1252` or `utf-16`."""
+    time_format: str | None = None
+    """A strptime format such as `%d/%m/%Y %H:%M`, tried before the usual forms."""
+    max_bad_share: float = Field(default=0.05, ge=0, le=1)
+    """The run stops when a larger share of the rows is bad. Up to three bad rows never stop it."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding such as 'utf-8' or 'shift_jis'") from None
+        return codecs.lookup(name).name
 
 
-class Views(Source):
+class Overwritable(Source):
+    """A source that may lose its past, and is then archived."""
+
+    max_shrink: float = Field(default=0.5, ge=0, le=1)
+    """An archived source that loses a larger share of its rows stops the run. 1 accepts any loss."""
+
+
+class Views(Overwritable):
+    """The viewing log."""
+
     user: str
-    item: Columns
+    """The column of the user's ID."""
+    item: Columns = Field(min_length=1)
+    """The column of the item's ID, or one for each column of `[items] key`."""
     time: str | None = None
+    """The column of the time, in an event log. Set this or `last_time`."""
     last_time: str | None = None
+    """The column of the time, in a table with one row per user and item that a re-watch overwrites."""
     device: str | None = None
+    """The column of the device."""
+
+    @model_validator(mode="after")
+    def _one_time(self) -> Self:
+        if (self.time is None) == (self.last_time is None):
+            raise ValueError("set exactly one of time (an event log) and last_time (overwritten rows)")
+        return self
 
 
-class Items(Source):
-    key: Columns
+class Items(Overwritable):
+    """The catalogue. Without it, the items are those in the log, and there is no text route."""
+
+    key: Columns = Field(min_length=1)
+    """The column or columns that identify an item."""
     title: str | None = None
+    """The column of the title."""
     card: Columns = ()
+    """The columns whose text is embedded after the title, most telling first."""
     snapshot: str | None = None
+    """The column that dates each full dump. Without it, changes are archived as they are read."""
     genre: str | None = None
+    """The column of the genres."""
     people: Columns = ()
+    """The columns of the cast, directors, authors and so on."""
     released: str | None = None
+    """The column of the year or date of first release."""
     duration: str | None = None
+    """The column of the length, as a number in any one unit."""
     vectors: Columns = ()
+    """Columns of vectors from other models. Each is its own space."""
     available_from: str | None = None
+    """The column of the time from which an item may be listed. Empty is open."""
     available_until: str | None = None
+    """The column of the time from which it may not. Empty is open; a bare date means that day's start."""
     exclude_if: Columns = ()
+    """Flag columns. An item is not listed while one is true or unreadable."""
     min_age: str | None = None
+    """The column of the age rating, in years. An unknown rating counts as 18."""
     offer: str | None = None
+    """The column of the way an item is sold, such as SVOD or TVOD."""
     offer_order: Columns = ()
+    """The values of `offer`, preferred first. A user of unknown offers gets only the first."""
     series: str | None = None
+    """The column that groups items into one title, which is seen once and listed once."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.offer_order and not self.offer:
+            raise ValueError("offer_order needs offer, the column that holds those values")
+        for name in ("key", "card", "vectors", "offer_order"):
+            if len(set(values := getattr(self, name))) < len(values):
+                raise ValueError(f"{name} has an entry twice")
+        return self
 
 
-class Users(Section):
-    path: str | None = None
+class Users(Overwritable):
+    """The users. A viewer who is not among them has unknown age and offers."""
+
+    path: str = ""
+    """A file, folder or glob, relative to the project file. Set this or `generate`."""
     key: str | None = None
+    """The column of the user's ID."""
     snapshot: str | None = None
+    """The column that dates each full dump. Without it, changes are archived as they are read."""
     age: str | None = None
+    """The column of the age in years. A user of unknown age gets only unrestricted items."""
     offers: str | None = None
+    """The column that lists the `[items] offer` values a user may get."""
     profile: Columns = ()
-    generate: int | None = Field(default=None, ge=1)
+    """The text columns that describe a user to the LLM."""
+    generate: int | None = Field(default=None, ge=1, le=100_000)
+    """Makes this many simulated profiles instead of reading a file."""
+
+    @model_validator(mode="after")
+    def _file_or_generated(self) -> Self:
+        if self.generate and (others := self.model_fields_set - {"generate"}):
+            raise ValueError(f"generate makes the users, so leave out {', '.join(sorted(others))}")
+        if not self.generate and not (self.path and self.key):
+            raise ValueError("set both path and key, or generate")
+        return self
 
 
 class Impressions(Source):
+    """What was shown to whom."""
+
     user: str
-    item: Columns
+    """The column of the user's ID."""
+    item: Columns = Field(min_length=1)
+    """The column of the item's ID, or one for each column of `[items] key`."""
     time: str
+    """The column of the time at which it was shown."""
     position: str | None = None
+    """The column of its place in the list."""
     surface: str | None = None
+    """The column of the page or row that showed it."""
     device: str | None = None
+    """The column of the device."""

@@ -1,20 +1,64 @@
 """The sources: users' files as canonical tables."""
 
+from datetime import date
+
 import dagster as dg
 
+from recsys_dagster.orchestration.cutoff_asset import user_errors_as_failures
+from recsys_dagster.orchestration.metadata import check_results, check_specs, table_metadata
+from recsys_dagster.packaged import code_version
 from recsys_dagster.project import Project
+from recsys_dagster.sources.checks import source_checks
+from recsys_dagster.sources.refresh import refresh_sources
+from recsys_dagster.sources.roles import mappings
 from recsys_dagster.workspace import Workspace
+
+DESCRIPTIONS = {
+    "views": "Who viewed what and when, with the earlier views that a re-watch has overwritten.",
+    "catalog": "Each item's text, features and rights, on every date that they changed.",
+    "users": "Each user's age, offers and profile, on every date that they changed.",
+    "impressions": "What was shown to whom, when and where.",
+    "events": "The service's own events or daily figures, which experiments measure.",
+}
 
 
 def source_names(project: Project) -> list[str]:
-    sections = {
-        "views": project.views,
-        "catalog": project.items,
-        "users": project.users,
-        "impressions": project.impressions,
-    }
-    return [name for name, section in sections.items() if section]
+    return [mapping.asset for mapping in mappings(project)]
 
 
 def source_assets(workspace: Workspace) -> dg.AssetsDefinition:
-    raise NotImplementedError
+    """One step reads all the sources, so that a fault in any leaves the store untouched."""
+    project, store = workspace.project, workspace.store
+    checks = {name: source_checks(name) for name in source_names(project)}
+
+    @dg.multi_asset(
+        specs=[
+            dg.AssetSpec(
+                name,
+                description=DESCRIPTIONS[name],
+                group_name="sources",
+                code_version=code_version(),
+                kinds={"duckdb"},
+                skippable=True,  # lets a run select some of them; one that is selected is never skipped
+            )
+            for name in checks
+        ],
+        check_specs=[spec for name in checks for spec in check_specs(name, checks[name])],
+        can_subset=True,
+    )
+    def sources(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
+        partition = context.run.tags.get("dagster/partition")
+        with user_errors_as_failures():
+            drafts = refresh_sources(project, store, date.fromisoformat(partition) if partition else None)
+        for name, draft in drafts.items():
+            if dg.AssetKey(name) in context.selected_asset_keys:
+                yield dg.MaterializeResult(
+                    asset_key=name,
+                    metadata=table_metadata(draft.about, store.path(name), draft.reused),
+                    data_version=dg.DataVersion(draft.about.fingerprint),
+                )
+            for result in check_results(name, checks[name], draft.about.problems):
+                if dg.AssetCheckKey(dg.AssetKey(name), str(result.check_name)) in context.selected_asset_check_keys:
+                    yield result
+
+    return sources

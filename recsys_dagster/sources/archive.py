@@ -1,0 +1,129 @@
+"""The versions of a source that is overwritten in place. They are appended, and never replaced."""
+
+import time
+from dataclasses import asdict, dataclass, replace
+from datetime import date, timedelta
+from glob import escape
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from recsys_dagster.delivery.serving_log import last_delivered_cutoff
+from recsys_dagster.errors import UserError
+from recsys_dagster.project.sources import Overwritable
+from recsys_dagster.sources.roles import Mapping
+from recsys_dagster.store import Build, Store, literal
+from recsys_dagster.store.files import atomically
+from recsys_dagster.store.records import append_record, record_files
+from recsys_dagster.store.table import digest
+
+LEDGER = "versions"
+READING_ONLY = {"path", "encoding", "max_bad_share", "max_shrink", "offer_order"}
+
+
+@dataclass(frozen=True)
+class Version:
+    """A line of the ledger. Rows count as archived only once their line is written."""
+
+    source: str
+    number: int
+    dated: date
+    size: int
+    """How many keys the source had."""
+    changed: int
+    settings: str
+    """A hash of the mapping that it was read with."""
+    file: str
+    withdrawn: bool = False
+
+
+def versions(store: Store, source: str) -> list[Version]:
+    """Return a source's versions, oldest first. A later line about a version replaces the earlier."""
+    lines = (Version(**row) for file in record_files(store, f"{LEDGER}_{source}") for row in _rows(file))
+    return sorted({line.number: line for line in lines}.values(), key=lambda version: version.number)
+
+
+def _rows(file: Path) -> list[dict]:
+    return pq.ParquetFile(file).read(use_threads=False).to_pylist()
+
+
+def _write_line(store: Store, version: Version) -> None:
+    append_record(store, f"{LEDGER}_{version.source}", pa.Table.from_pylist([asdict(version)]))
+
+
+def withdraw(store: Store, source: str, number: int) -> Version:
+    """Stop using a version. Its rows stay in the records."""
+    with store.lock("sources"):
+        found = {version.number: version for version in versions(store, source)}.get(number)
+        if not found or found.withdrawn:
+            state = "is already withdrawn" if found else "does not exist"
+            raise UserError(f"Version {number} of {source} {state}. `recsys withdraw` lists the versions.")
+        _write_line(store, replace(found, withdrawn=True))
+    return found
+
+
+class Archive:
+    """A source's archive as it will be once this read is accepted. Until `commit` it writes to `scratch`."""
+
+    def __init__(self, store: Store, mapping: Mapping, scratch: Path) -> None:
+        self.mapping, self.store, self.scratch = mapping, store, scratch
+        self.folder = store.records / f"archive_{mapping.asset}"
+        self.versions = versions(store, mapping.asset) if mapping.is_archived else []
+        self.pending: Version | None = None
+
+    @property
+    def in_force(self) -> list[Version]:
+        return [version for version in self.versions if not version.withdrawn]
+
+    def define_rows(self, build: Build, wanted: list[Version], like: str) -> None:
+        """Define `archived`: the rows of some versions, with the columns of the query `like` and `version`."""
+        files = [(self.scratch if one is self.pending else self.folder) / one.file for one in wanted]
+        for file in files:
+            if not file.exists():
+                raise UserError(f"The archived version {file} is missing. Restore it from a backup.")
+        listed = ", ".join(literal(escape(str(file))) for file in files)
+        rows = f"union all by name from read_parquet([{listed}], hive_partitioning = false)" if files else ""
+        mine = "true" if self.mapping.asset == "catalog" else "not is_forgotten(user_id)"
+        build.db.execute(f"""
+            create or replace temp view archived as
+            from ((select *, 0 as version from ({like}) limit 0) {rows}) where {mine}""")
+
+    def add(self, build: Build, changed_rows: str, size: int, complete_through: date) -> None:
+        """Draft a version of the rows that a query gives, unless nothing has changed."""
+        self._refuse_sharp_shrink(size)
+        number, name = len(self.versions) + 1, f"{time.time_ns()}.parquet"
+        changed = build.value(f"""
+            copy (select *, {number} as version from (\n{changed_rows}\n))
+            to {literal(self.scratch / name)} (compression zstd)""")
+        settings = digest([build.project.timezone, self.mapping.section.model_dump(exclude=READING_ONLY)])
+        if changed or not self.versions or self.versions[-1].withdrawn:
+            earliest = [version.dated for version in self.in_force]
+            if delivered := last_delivered_cutoff(self.store):
+                earliest.append(delivered + timedelta(days=1))
+            dated = max([complete_through, *earliest])
+            self.pending = Version(self.mapping.asset, number, dated, size, changed, settings, name)
+            self.versions.append(self.pending)
+        build.figures(archived_versions=len(self.in_force))
+        if self.pending and any(version.settings != settings for version in self.in_force):
+            build.note(
+                f"{self.mapping.heading} was edited since earlier versions were archived, and they stay as they "
+                "were read. If they were read wrongly, see `recsys withdraw`."
+            )
+
+    def commit(self) -> None:
+        if self.pending:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with atomically(self.folder / self.pending.file) as temporary:
+                (self.scratch / self.pending.file).replace(temporary)
+            _write_line(self.store, self.pending)
+
+    def _refuse_sharp_shrink(self, size: int) -> None:
+        section, heading = self.mapping.section, self.mapping.heading
+        assert isinstance(section, Overwritable)
+        if self.in_force and size < (1 - section.max_shrink) * self.in_force[-1].size:
+            raise UserError(
+                f"{heading} {section.path} shrank from {self.in_force[-1].size:,} to {size:,} keys, so it was "
+                f"not archived. If the export is cut short, export it again. If it is right, set {heading} "
+                "max_shrink = 1 for one run."
+            )

@@ -1,0 +1,27 @@
+"""The catalogue and the users as they were known on a date."""
+
+from datetime import date, datetime
+
+from recsys_dagster.packaged import query
+from recsys_dagster.project import Project
+from recsys_dagster.store import Connection
+
+NO_USERS = """
+    select null::varchar as user_id, null::integer as age, null::varchar[] as offers, null::varchar as profile,
+        false as withdrawn, null::date as dated, null::date as known_on
+    where false"""
+
+
+def define_as_of(db: Connection, project: Project, cutoff: date, instant: datetime | None = None) -> None:
+    """Define the views `items_now` (if `catalog` is attached) and `users_now`.
+
+    `instant` chooses among rows that share a key, and is by default the end of the cutoff.
+    For the newest rows, pass `date.max` and the instant of use.
+    """
+    instant = instant or project.end_of(min(cutoff, project.today()))
+    moment = {"cutoff": f"date '{cutoff}'", "instant": f"timestamptz '{instant.isoformat()}'"}
+    attached = {name for (name,) in db.execute("select view_name from duckdb_views() where temporary and not internal").fetchall()}
+    if "catalog" in attached:
+        db.execute(f"create or replace temp view items_now as {query('sources/items_now').format(**moment)}")
+    users = query("sources/users_now").format(**moment) if "users" in attached else NO_USERS
+    db.execute(f"create or replace temp view users_now as {users}")

@@ -1,0 +1,132 @@
+"""The SQL that turns a column of any type into the value that its role needs."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from recsys_dagster.store import literal
+
+Kind = Literal[
+    "id", "label", "text", "list", "flag", "number", "age", "position", "vector",
+    "time", "bound", "date", "released",
+]  # fmt: skip
+TIMES = ("time", "bound", "date", "released")
+SQL_TYPES: dict[Kind, str] = {
+    **dict.fromkeys(("id", "label", "text"), "varchar"),  # type: ignore[arg-type]
+    "list": "varchar[]",
+    "flag": "boolean",
+    "number": "double",
+    "age": "double",
+    "position": "integer",
+    "vector": "float[]",
+    "time": "timestamptz",
+    "bound": "timestamptz",
+    "date": "date",
+    "released": "date",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A column as it was read, and what its values as a whole tell about each of them."""
+
+    sql: str
+    type: str
+    in_text_file: bool = False
+    from_floats: str = "false"
+    """SQL: whether the row's file wrote these IDs as 123.0."""
+    slashed: str = "%d/%m/%Y"
+    time_format: str | None = None
+
+    @property
+    def is_list(self) -> bool:
+        return self.type.endswith("]")
+
+    @property
+    def is_integer(self) -> bool:
+        return bool(re.fullmatch(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|DECIMAL\(\d+,0\)", self.type))
+
+    @property
+    def is_fraction(self) -> bool:
+        return not self.is_integer and bool(re.fullmatch(r"FLOAT|DOUBLE|DECIMAL\(.*\)", self.type))
+
+    @property
+    def text(self) -> str:
+        """SQL: the value as trimmed text, or NULL if it is empty. NaN is how pandas writes empty."""
+        if self.in_text_file:
+            return self.sql
+        if self.is_fraction:
+            return f"nullif(regexp_replace({self.sql}::text, '\\.0+$', ''), 'nan')"
+        return f"tidy({self.sql}::text)"
+
+    @property
+    def is_empty(self) -> str:
+        return f"({self.sql if self.is_list else self.text} is null)"
+
+
+def convert(cell: Cell, kind: Kind) -> str:
+    """Return SQL for the cell's value, which is NULL if it is empty or unreadable."""
+    parts = f"tidy_list({cell.sql}::varchar[])"
+    match kind:
+        case "id":
+            return _id(cell)
+        case "label":
+            return f"{cell.sql}::text" if cell.is_integer else _whole_as_integer(cell.text)
+        case "text" if cell.is_list:
+            return f"joined({parts})"
+        case "text":
+            listed = f"bracketed_list({cell.text})"
+            return f"if({listed} is null, {_whole_as_integer(cell.text)}, joined(tidy_list({listed})))"
+        case "list":
+            return parts if cell.is_list else f"text_list({cell.text})"
+        case "flag":
+            return f"text_flag({cell.text})"
+        case "vector":
+            vector = f"try_cast({cell.sql} as float[])" if cell.is_list else f"text_vector({cell.text})"
+            return f"usable_vector({vector})"
+        case "number":
+            return _number(cell)
+        case "age":
+            return f"within({_number(cell)}, 0, 130)"
+        case "position":
+            return f"within({_number(cell)}, 0, 1e6)::integer"
+        case "time":  # noon is inside the day in every reading of it
+            return _time(cell, "'12:00'")
+        case "bound":
+            return _time(cell, "'00:00'")
+        case "date":
+            return f"{convert(cell, 'time')}::date"
+        case "released":
+            return f"coalesce(year_start({cell.text}), nullif({convert(cell, 'time')}, to_timestamp(0))::date)"
+
+
+def _whole_as_integer(text: str) -> str:
+    return f"if(suffix({text}, '.0'), regexp_replace({text}, '^(\\d+)\\.0$', '\\1'), {text})"
+
+
+def _id(cell: Cell) -> str:
+    if cell.is_integer:
+        return f"{cell.sql}::text"
+    if cell.is_fraction:
+        return f"float_id({cell.sql}::double, {2**24 if cell.type == 'FLOAT' else 2**53})"
+    return f"text_id({cell.sql}, {cell.from_floats})" if cell.in_text_file else f"nullif({cell.sql}::text, '')"
+
+
+def _number(cell: Cell) -> str:
+    return f"finite({cell.sql}::double)" if cell.is_integer or cell.is_fraction else f"text_number({cell.text})"
+
+
+def _time(cell: Cell, bare: str) -> str:
+    if cell.type == "TIMESTAMP WITH TIME ZONE":
+        return cell.sql
+    if cell.type.startswith("TIMESTAMP"):
+        return f"{cell.sql}::timestamp::timestamptz"
+    if cell.type == "DATE":
+        return f"on_day({cell.sql}, {bare})"
+    numeric = cell.is_integer or cell.is_fraction
+    usual = f"number_time({cell.sql}, {bare})" if numeric else f"text_time({cell.text}, {bare}, '{cell.slashed}')"
+    if not cell.time_format:
+        return usual
+    parsed = f"try_strptime({cell.text}, {literal(cell.time_format)})"
+    has_clock = re.search(r"%-?[HITXc]", cell.time_format)
+    return f"coalesce({f'{parsed}::timestamptz' if has_clock else f'on_day({parsed}::date, {bare})'}, {usual})"

@@ -1,0 +1,53 @@
+"""Find a source's files, and what their names say."""
+
+import glob
+from pathlib import Path
+from urllib.parse import unquote
+
+from recsys_dagster.errors import UserError
+
+FORMATS = {
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+}
+
+
+def file_format(file: Path) -> str | None:
+    return FORMATS.get(Path(file.name.lower().removesuffix(".gz")).suffix)
+
+
+def find_files(folder: Path, pattern: str, key: str) -> list[Path]:
+    """Return the files that a file name, folder or glob stands for. `key` is where it was set."""
+    named = folder / Path(pattern).expanduser()
+    globbed = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    found = {
+        file
+        for match in ([named] if named.exists() else [folder / name for name in globbed])
+        for file in (match.rglob("*") if match.is_dir() else [match])
+        if file.is_file() and (file == named or not file.name.startswith((".", "_")))  # such as _SUCCESS
+    }
+    if not found:
+        raise UserError(f"{key}: no file matches {named}.")
+    for file in sorted(found):
+        if not file_format(file):
+            raise UserError(
+                f"{key}: {file} is not named as Parquet, CSV, TSV or JSON Lines "
+                f"({', '.join(FORMATS)}, each with or without .gz)."
+            )
+    return sorted(found)
+
+
+def short_name(file: Path, folder: Path) -> Path:
+    return file.relative_to(folder) if file.is_relative_to(folder) else file
+
+
+def folder_columns(file: Path) -> dict[str, str | None]:
+    """Return the columns that folders named `column=value` supply."""
+    pairs = (part.split("=", 1) for part in file.parts[:-1] if "=" in part)
+    return {name: None if text == "__HIVE_DEFAULT_PARTITION__" else unquote(text) for name, text in pairs}
+
+
+def file_stamps(files: list[Path]) -> list[tuple[object, ...]]:
+    """Describe files without reading them. The change time catches a copy that keeps the old mtime."""
+    return [(file, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]

@@ -1,0 +1,6 @@
+"""Sizes past which input is refused."""
+
+MAX_ROW_BYTES = 4_000_000
+MAX_FIELD_BYTES = 1_000_000
+MAX_ID_BYTES = 4_096
+MAX_VECTOR_LENGTH = 16_384

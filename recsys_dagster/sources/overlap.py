@@ -1,0 +1,35 @@
+"""Whether the IDs in the views are those of the catalogue and of the users."""
+
+from recsys_dagster.errors import UserError
+from recsys_dagster.store import Build, Connection
+
+FEW, HARDLY_ANY = 0.5, 0.02
+
+
+def examples(db: Connection, key: str, table: str, other: str) -> str:
+    """Return a few IDs that `table` has and `other` lacks."""
+    rows = db.execute(f"select distinct {key} from {table} anti join {other} using ({key}) order by 1 limit 3")
+    return ", ".join(repr(text[:60]) for (text,) in rows.fetchall()) or "none"
+
+
+def compare_with_views(build: Build) -> None:
+    """Say when few viewed IDs are in the table being built, and stop when it cannot be the same items."""
+    table, is_catalog = build.asset, build.asset == "catalog"
+    key, heading, things = ("item_id", "[items]", "viewed items") if is_catalog else ("user_id", "[users]", "viewers")
+    viewed, listed, both = build.db.execute(f"""
+        select count(viewed.{key}), count(listed.{key}), count(*) filter (viewed.{key} = listed.{key})
+        from (select distinct {key} from views) as viewed
+        full join (select distinct {key} from {table}) as listed on viewed.{key} = listed.{key}""").fetchall()[0]
+    build.figures(**{f"{things} not found": viewed - both})
+    if both >= FEW * viewed:
+        return
+    message = f"Only {both:,} of the {viewed:,} {things} are in {heading}. IDs are text, so 007 is not 7."
+    if is_catalog:  # users' IDs stay out of anything that Dagster stores
+        message += (
+            f" Only in [views] item: {examples(build.db, key, 'views', table)}."
+            f" Only in [items] key: {examples(build.db, key, table, 'views')}."
+        )
+        if both < HARDLY_ANY * min(viewed, listed):
+            raise UserError(message)
+    build.about.facts["mismatch"] = message
+    build.note(message)

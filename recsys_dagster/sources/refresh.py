@@ -1,0 +1,123 @@
+"""Bring the source tables up to date with the users' files: all of them, or none."""
+
+import shutil
+import time
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from recsys_dagster.errors import UserError
+from recsys_dagster.packaged import code_version
+from recsys_dagster.project import Project
+from recsys_dagster.sources.archive import Archive
+from recsys_dagster.sources.checks import source_checks
+from recsys_dagster.sources.files import file_stamps, find_files
+from recsys_dagster.sources.logs import write_log
+from recsys_dagster.sources.overlap import compare_with_views
+from recsys_dagster.sources.roles import Mapping, mappings, series_part
+from recsys_dagster.sources.tables import write_catalog, write_users
+from recsys_dagster.store import Build, Store, connect, identifier
+from recsys_dagster.store.build import publishing
+from recsys_dagster.store.forgotten import define_is_forgotten, forgotten_hashes
+from recsys_dagster.store.table import About, attach, digest, read_about
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A source's table as it now is, or will be once it is published."""
+
+    about: About
+    reused: bool
+    holder: Store
+    """Where its file lies."""
+    archive: Archive
+
+
+def refresh_sources(project: Project, store: Store, cutoff: date | None = None) -> dict[str, Draft]:
+    """Read the sources whose files changed. Nothing is archived or published unless all are sound."""
+    scratch = store.home / "drafts"  # on the store's file system, so that publishing is a rename
+    with store.lock("sources"):
+        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            drafts = draft_sources(project, store, scratch)
+            if cutoff and "views" in drafts:
+                _refuse_cutoff_before_data(project, cutoff, drafts["views"].about)
+            for name, draft in drafts.items():
+                if not draft.reused:
+                    store.initialise()
+                    draft.archive.commit()
+                    store.path(name).parent.mkdir(parents=True, exist_ok=True)
+                    draft.holder.path(name).replace(store.path(name))
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    return drafts
+
+
+def draft_sources(project: Project, store: Store, scratch: Path) -> dict[str, Draft]:
+    """Build under `scratch` each source that the store lacks or has out of date. The store is only read."""
+    wanted = mappings(project)
+    files = [
+        find_files(project.folder, one.section.path, f"{one.heading} path") if one.section.path else []
+        for one in wanted
+    ]
+    drafts: dict[str, Draft] = {}
+    for mapping, its_files in zip(wanted, files, strict=True):
+        drafts[mapping.asset] = _draft(project, store, scratch, mapping, its_files, drafts.get("views"))
+    return drafts
+
+
+def _draft(
+    project: Project, store: Store, scratch: Path, mapping: Mapping, files: list[Path], views: Draft | None
+) -> Draft:
+    archive, stamps = Archive(store, mapping, scratch), file_stamps(files)
+    views = None if mapping.time else views  # the views date the catalogue and users, and are compared with them
+    origin = [
+        code_version(),
+        project.model_dump(include={"timezone", "complete_through"}),
+        [mapping.section.model_dump(), mapping.roles, series_part(project)],
+        [stamps, forgotten_hashes(store), views and views.about.fingerprint],
+    ]
+    with connect(project) as db:
+        stored = read_about(db, store, mapping.asset)
+        # `next_time` is when the clock alone changes the table: a row's time comes, or today ends.
+        is_current = stored and time.time() < (stored.facts.get("next_time") or float("inf"))
+        if stored and is_current and stored.facts["origin"] == digest([origin, archive.versions]):
+            return Draft(stored, True, store, archive)
+
+        build = Build(mapping.asset, date.max, project, Store(scratch), db, About(""))
+        define_is_forgotten(db, store)
+        if views:
+            attach(db, views.holder, "views")
+        with publishing(build, source_checks(mapping.asset)):
+            _write(build, mapping, files, archive, views)
+            if file_stamps(files) != stamps:
+                raise UserError(f"{mapping.heading} {mapping.section.path} changed while it was read. Run again.")
+            facts = build.about.facts
+            facts["origin"], facts["days"] = digest([origin, archive.versions]), _hash_days(build)
+            build.about.fingerprint = digest([facts["days"], facts.get("complete_through")])
+    return Draft(build.about, False, build.store, archive)
+
+
+def _write(build: Build, mapping: Mapping, files: list[Path], archive: Archive, views: Draft | None) -> None:
+    if mapping.time:
+        write_log(build, mapping, files, archive)
+        return
+    last_view = date.fromisoformat(views.about.facts["last_date"]) if views else None
+    (write_catalog if mapping.asset == "catalog" else write_users)(build, mapping, files, archive, last_view)
+    if views:
+        compare_with_views(build)
+
+
+def _hash_days(build: Build) -> dict[str, str]:
+    """Return a hash of each day's rows that does not depend on their order."""
+    columns = ", ".join(identifier(name) for name, *_ in build.db.execute(f"describe {build.asset}").fetchall())
+    rows = build.db.execute(f"select known_on, sum(hash(hash({columns}))) from {build.asset} group by 1 order by 1")
+    return {day.isoformat(): f"{total % 2**64:x}" for day, total in rows.fetchall()}
+
+
+def _refuse_cutoff_before_data(project: Project, cutoff: date, views: About) -> None:
+    first, last = views.facts["first_date"], views.facts["last_date"]
+    if project.learns_from_views and project.views and cutoff.isoformat() < first:
+        raise UserError(
+            f"The cutoff {cutoff} is before the data: the views in {project.views.path} run from {first} to {last}."
+        )

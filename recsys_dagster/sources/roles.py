@@ -1,0 +1,137 @@
+"""Which column plays which role in each source."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from recsys_dagster.project import Project
+from recsys_dagster.project.sources import Impressions, Items, Source, Users, Views
+from recsys_dagster.sources.conversion import Kind
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    """The column of the loaded table."""
+    key: str
+    """The key of the project file that sets it."""
+    kind: Kind
+    source: str | tuple[str, ...] | None
+    """The user's column. A tuple gives a list of values, or one joined ID if the role is required."""
+    need: Literal["required", "rule", "optional"] = "optional"
+    """A row that lacks a `required` value is set aside. A `rule` decides who may get what."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.source,) if isinstance(self.source, str) else self.source or ()
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.source, tuple) and self.need != "required"
+
+
+@dataclass(frozen=True)
+class Mapping:
+    """A source asset, as the project file describes it."""
+
+    asset: str
+    heading: str
+    section: Source
+    roles: list[Role]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for role in self.roles for column in role.columns))
+
+    @property
+    def time(self) -> str | None:
+        """The role that dates the rows of a log. A table of items or users has none."""
+        return next((role.name for role in self.roles if role.kind == "time"), None)
+
+    @property
+    def is_archived(self) -> bool:
+        """Whether the files are overwritten in place, and so lose their past."""
+        if isinstance(self.section, Items | Users):
+            return bool(self.section.path) and not self.section.snapshot
+        return isinstance(self.section, Views) and bool(self.section.last_time)
+
+
+def series_part(project: Project) -> int | None:
+    """Return which part of the items' key is the series, counting from 0."""
+    items = project.items
+    return items.key.index(items.series) if items and items.series in items.key else None
+
+
+def _user_and_item(project: Project, log: Views | Impressions) -> list[Role]:
+    roles = [Role("user_id", "user", "id", log.user, "required"), Role("item_id", "item", "id", log.item, "required")]
+    if project.items and project.items.series:  # otherwise `series` repeats item_id, and takes no space
+        part = series_part(project)
+        roles.append(Role("series", "item", "id", None if part is None else log.item[part]))
+    return roles
+
+
+def _views(project: Project, views: Views) -> list[Role]:
+    return [
+        *_user_and_item(project, views),
+        Role("viewed_at", "time" if views.time else "last_time", "time", views.time or views.last_time, "required"),
+        Role("device", "device", "label", views.device),
+    ]
+
+
+def _impressions(project: Project, shown: Impressions) -> list[Role]:
+    return [
+        *_user_and_item(project, shown),
+        Role("shown_at", "time", "time", shown.time, "required"),
+        Role("position", "position", "position", shown.position),
+        Role("surface", "surface", "label", shown.surface),
+        Role("device", "device", "label", shown.device),
+    ]
+
+
+def _catalog(project: Project, items: Items) -> list[Role]:
+    return [
+        Role("item_id", "key", "id", items.key, "required"),
+        Role("dated", "snapshot", "date", items.snapshot, "required"),
+        Role("key", "key", "id", items.key),
+        Role("series", "series", "id", items.series, "rule"),
+        Role("title", "title", "label", items.title),
+        Role("fields", "card", "text", items.card),
+        Role("genres", "genre", "list", items.genre),
+        Role("people", "people", "list", items.people),
+        Role("released", "released", "released", items.released),
+        Role("duration", "duration", "number", items.duration),
+        Role("vectors", "vectors", "vector", items.vectors),
+        Role("available_from", "available_from", "bound", items.available_from, "rule"),
+        Role("available_until", "available_until", "bound", items.available_until, "rule"),
+        Role("flags", "exclude_if", "flag", items.exclude_if, "rule"),
+        Role("min_age", "min_age", "age", items.min_age, "rule"),
+        Role("offer", "offer", "label", items.offer, "rule"),
+    ]
+
+
+def _users(project: Project, users: Users) -> list[Role]:
+    return [
+        Role("user_id", "key", "id", users.key, "required"),
+        Role("dated", "snapshot", "date", users.snapshot, "required"),
+        Role("age", "age", "age", users.age, "rule"),
+        Role("offers", "offers", "list", users.offers, "rule"),
+        Role("profile", "profile", "text", users.profile),
+    ]
+
+
+# Asset: its section of the project file, and its roles. Views come first, since they date the others.
+SOURCES: dict[str, tuple[str, Callable[..., list[Role]]]] = {
+    "views": ("views", _views),
+    "catalog": ("items", _catalog),
+    "users": ("users", _users),
+    "impressions": ("impressions", _impressions),
+}
+
+
+def mappings(project: Project) -> list[Mapping]:
+    """Return the sources that the project has."""
+    return [
+        Mapping(asset, f"[{name}]", section, roles(project, section))
+        for asset, (name, roles) in SOURCES.items()
+        if (section := getattr(project, name))
+    ]

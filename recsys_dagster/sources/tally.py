@@ -1,0 +1,70 @@
+"""The count of a source's rows: read, used, and set aside by reason."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from recsys_dagster.errors import UserError
+from recsys_dagster.sources.roles import Mapping
+from recsys_dagster.store import Build
+
+EMPTY_ROW, REPEATED_HEADER, FUTURE, FORGOTTEN = "empty row", "repeated header", "dated after now", "forgotten user"
+MALFORMED = "malformed row"
+HARMLESS = (EMPTY_ROW, REPEATED_HEADER, FUTURE, FORGOTTEN)
+EXAMPLES = 3
+ALWAYS_TOLERATED = 3
+
+
+@dataclass
+class Tally:
+    files: int = 0
+    read: int = 0
+    set_aside: Counter[str] = field(default_factory=Counter)
+    doubts: Counter[str] = field(default_factory=Counter)
+    """Unreadable values in rows that are used."""
+    examples: dict[str, list[str]] = field(default_factory=dict)
+    advice: dict[str, str] = field(default_factory=dict)
+    """For a reason that a setting can cure, the sentence that names the setting."""
+    rule_doubts: set[str] = field(default_factory=set)
+    """The doubts that keep items from users."""
+
+    @property
+    def used(self) -> int:
+        return self.read - self.set_aside.total()
+
+    def room_for(self, reason: str) -> int:
+        """Return how many more examples of a reason are wanted."""
+        return EXAMPLES - len(self.examples.setdefault(reason, []))
+
+    def describe(self, reason: str) -> str:
+        count = self.set_aside[reason] or self.doubts[reason]
+        places = f" ({'; '.join(self.examples[reason])})" if self.examples.get(reason) else ""
+        return f"{count:,} {'row' if count == 1 else 'rows'}: {reason}{places}."
+
+    def refuse_if_too_bad(self, mapping: Mapping) -> None:
+        where = f"{mapping.heading} {mapping.section.path}"
+        bad = [reason for reason, _ in self.set_aside.most_common() if reason not in HARMLESS]
+        count = sum(self.set_aside[reason] for reason in bad)
+        if not self.used and not self.set_aside[FORGOTTEN]:
+            raise UserError(f"{where} is empty: it has no usable rows. {self._explain(list(self.set_aside))}".strip())
+        if count > max(ALWAYS_TOLERATED, mapping.section.max_bad_share * self.read):
+            raise UserError(
+                f"{where}: {count:,} of {self.read:,} rows are bad. {self._explain(bad)} "
+                f"To go on without them, raise {mapping.heading} max_bad_share."
+            )
+        for reason in sorted(self.rule_doubts):
+            if self.doubts[reason] > max(ALWAYS_TOLERATED, max(0.5, mapping.section.max_bad_share) * self.used):
+                raise UserError(f"{where}: most values of a rule cannot be read. {self._explain([reason])}")
+
+    def record(self, build: Build) -> None:
+        """Put the counts where the summary, the UI and `recsys check` show them."""
+        build.figures(files=self.files, rows_read=self.read, rows_used=self.used, rows_set_aside=self.set_aside.total())
+        build.figures(**{f"set aside: {reason}": count for reason, count in self.set_aside.items()})
+        build.figures(**dict(self.doubts))
+        for reason in sorted(self.set_aside):
+            build.note(f"Set aside {self._explain([reason])}")
+        for reason in sorted(self.doubts):
+            outcome = "Kept on the safe side" if reason in self.rule_doubts else "Taken as missing"
+            build.note(f"{outcome} in {self._explain([reason])}")
+
+    def _explain(self, reasons: list[str]) -> str:
+        return " ".join(f"{self.describe(reason)} {self.advice.get(reason, '')}".strip() for reason in reasons[:3])

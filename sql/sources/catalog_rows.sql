@@ -1,0 +1,51 @@
+-- Grain: one row per dump, item and distinct content. Fields and vectors are kept under their column's
+-- name, so that archived rows still fit after `card` or `vectors` is edited.
+with usual_lengths as (
+    select dated, list(length order by place) as lengths
+    from (
+        select dated, place, first(length order by length is null, copies desc, length desc) as length
+        from (
+            select dated, place, len(vector) as length, count(*) as copies
+            from (select dated, unnest(vectors) as vector, generate_subscripts(vectors, 1) as place from loaded)
+            group by all
+        )
+        group by all
+    )
+    group by all
+),
+
+contents as (
+    select
+        dated,
+        item_id,
+        key,
+        series,
+        title,
+        map($card::varchar[], fields) as fields,
+        coalesce(genres, []) as genres,
+        list_filter(flatten(people), lambda name, i: list_position(flatten(people), name) = i) as people,
+        released,
+        duration,
+        map(
+            $vectors::varchar[],
+            list_transform(vectors, lambda vector, i: if(len(vector) = lengths[i], vector, null))
+        ) as vectors,
+        available_from,
+        available_until,
+        coalesce(
+            ($flags::varchar[])[list_position(flags, true)],
+            list_filter($rules::varchar[], lambda name: list_contains(unreadable, name))[1]
+        ) as excluded_by,
+        ceil(min_age)::integer as min_age,
+        offer
+    from loaded
+    left join usual_lengths using (dated)
+)
+
+select distinct
+    *,
+    md5(json_array(
+        item_id, series, title, fields, genres, people, released, duration, vectors,
+        epoch_us(available_from), epoch_us(available_until), excluded_by, min_age, offer
+    )) as row_hash
+from contents

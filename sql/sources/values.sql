@@ -1,0 +1,63 @@
+-- Macros that read one cell as an ID, a flag, a number, a list or a vector. Unreadable gives NULL.
+
+create or replace temp macro tidy(t) as nullif(trim(t, e' \t\r\n' || chr(160) || chr(12288)), '');
+
+-- Past `exact`, a float has lost the last digits of the ID.
+create or replace temp macro float_id(n, exact) as case
+    when isfinite(n) and abs(n) < exact then if(n = trunc(n), n::bigint::text, n::text)
+end;
+
+-- 1.23457E+18 is what a spreadsheet leaves of a long ID. A line break comes from an unclosed quote.
+create or replace temp macro text_id(t, from_floats) as case
+    when regexp_matches(t, '^\d[.,]\d+[Ee]\+\d+$|\n') then null
+    when from_floats then regexp_replace(t, '^(-?\d+)\.0+$', '\1')
+    else t
+end;
+
+create or replace temp macro key_part(id) as replace(replace(id, '\', '\\'), '|', '\|');
+
+create or replace temp macro text_flag(t) as case
+    when lower(t) in ('true', 't', 'yes', 'y', '1', '1.0') then true
+    when lower(t) in ('false', 'f', 'no', 'n', '0', '0.0') then false
+end;
+
+create or replace temp macro finite(n) as if(isfinite(n), n, null);
+
+-- 1,234 could be either; 1,5 and 1,234.5 cannot.
+create or replace temp macro text_number(t) as finite(try_cast(case
+    when regexp_full_match(t, '-?\d+,(\d\d?|\d{4,})') then replace(t, ',', '.')
+    when regexp_full_match(t, '-?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})') then replace(t, ',', '')
+    else regexp_replace(t, '\+$', '')
+end as double));
+
+create or replace temp macro within(n, low, high) as if(n between low and high, n, null);
+
+create or replace temp macro tidy_list(parts) as
+    list_filter(list_transform(parts, lambda part: tidy(part)), lambda part: part is not null);
+
+-- A JSON array, or a list as Python prints it. "[REC]" is a title, not a list.
+create or replace temp macro bracketed_list(t) as case
+    when not starts_with(t, '[') then null
+    when json_valid(t) then t ->> '$[*]'
+    when regexp_matches(t, '^\[\s*[''"]') then try_cast(t as varchar[])
+end;
+
+create or replace temp macro text_list(t) as tidy_list(coalesce(bracketed_list(t), string_split(t, '|')));
+
+create or replace temp macro joined(parts) as nullif(array_to_string(parts, ', '), '');
+
+create or replace temp macro text_vector(t) as
+    try_cast(regexp_split_to_array(trim(t, e'[] \n'), '\s*[,|]\s*|\s+') as float[]);
+
+create or replace temp macro usable_vector(v) as case
+    when list_count(v) = len(v) and isfinite(list_sum(v)) and (list_max(v) > 0 or list_min(v) < 0) then v
+end;
+
+create or replace temp macro year_start(t) as case
+    when regexp_full_match(t, '[12]\d{3}(\.0+)?') then make_date(t[:4]::integer, 1, 1)
+    when regexp_full_match(t, '[12]\d{3}-\d\d') then try_cast(t || '-01' as date)
+end;
+
+-- Undoes the joining of key parts.
+create or replace temp macro key_part_at(id, place) as
+    regexp_replace(regexp_extract_all(id, '(?:[^|\\]|\\.)+')[place], '\\(.)', '\1', 'g');
