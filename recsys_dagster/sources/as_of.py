@@ -20,7 +20,12 @@ def define_as_of(db: Connection, project: Project, cutoff: date, instant: dateti
     """
     instant = instant or project.end_of(min(cutoff, project.today()))
     moment = {"cutoff": f"date '{cutoff}'", "instant": f"timestamptz '{instant.isoformat()}'"}
-    attached = {name for (name,) in db.execute("select view_name from duckdb_views() where temporary and not internal").fetchall()}
+    attached = {
+        name
+        for (name,) in db.execute(
+            "select table_name from information_schema.tables where table_catalog not like '%_file'"
+        ).fetchall()
+    }
     if "catalog" in attached:
         db.execute(f"create or replace temp view items_now as {query('sources/items_now').format(**moment)}")
     users = query("sources/users_now").format(**moment) if "users" in attached else NO_USERS

@@ -45,7 +45,9 @@ class Batches:
         return short_name(self.shards[number].file, self.folder)
 
     def _from_folder(self, shard: Shard, column: str) -> str | None:
-        values = {plain(name): text for name, text in folder_columns(short_name(shard.file, self.folder)).items()}
+        values = {
+            plain(name): text for name, text in folder_columns(short_name(shard.file, self.folder)).items()
+        }
         return literal(values[plain(column)] or "") if plain(column) in values else None
 
     def _require_columns(self) -> None:
@@ -131,14 +133,20 @@ class Batches:
     def _cells(self, in_text_file: bool) -> dict[str, Cell]:
         types = {name: kind for name, kind, *_ in self.db.execute("describe raw").fetchall()}
         cells = {
-            column: Cell(f"r{index}", types[f"r{index}"], in_text_file, time_format=self.mapping.section.time_format)
+            column: Cell(
+                f"r{index}", types[f"r{index}"], in_text_file, time_format=self.mapping.section.time_format
+            )
             for index, column in enumerate(self.mapping.columns)
         }
-        for column, kind in dict.fromkeys((name, role.kind) for role in self.mapping.roles for name in role.columns):
+        for column, kind in dict.fromkeys(
+            (name, role.kind) for role in self.mapping.roles for name in role.columns
+        ):
             if kind == "id" and in_text_file:
                 cells[column] = replace(cells[column], from_floats=self._written_as_floats(cells[column]))
             elif kind in TIMES and cells[column].type == "VARCHAR":
-                cells[column] = replace(cells[column], slashed=self._day_or_month_first(column, cells[column]))
+                cells[column] = replace(
+                    cells[column], slashed=self._day_or_month_first(column, cells[column])
+                )
         return cells
 
     def _written_as_floats(self, cell: Cell) -> str:
@@ -151,7 +159,9 @@ class Batches:
 
     def _day_or_month_first(self, column: str, cell: Cell) -> str:
         """Return the format of 03/04/2024 in a column, or refuse to guess."""
-        unformatted = f"try_strptime({cell.text}, {literal(cell.time_format)}) is null" if cell.time_format else "true"
+        unformatted = (
+            f"try_strptime({cell.text}, {literal(cell.time_format)}) is null" if cell.time_format else "true"
+        )
         day_first, month_first, example = self.db.execute(f"""
             select bool_or(part.a::integer > 12), bool_or(part.b::integer > 12), min({{'f': file_no, 'r': record, 'text': text}})
             from (

@@ -7,7 +7,9 @@ from recsys_dagster.store.checks import unique_keys
 
 def _bad_rows(build: Build) -> str | None:
     figures = build.about.figures
-    bad = figures.get("rows_set_aside", 0) - sum(figures.get(f"set aside: {reason}", 0) for reason in HARMLESS)
+    bad = figures.get("rows_set_aside", 0) - sum(
+        figures.get(f"set aside: {reason}", 0) for reason in HARMLESS
+    )
     return f"{bad:,} of {figures['rows_read']:,} rows were set aside; the notes say where." if bad else None
 
 

@@ -97,7 +97,9 @@ def convert(cell: Cell, kind: Kind) -> str:
         case "date":
             return f"{convert(cell, 'time')}::date"
         case "released":
-            return f"coalesce(year_start({cell.text}), nullif({convert(cell, 'time')}, to_timestamp(0))::date)"
+            return (
+                f"coalesce(year_start({cell.text}), nullif({convert(cell, 'time')}, to_timestamp(0))::date)"
+            )
 
 
 def _whole_as_integer(text: str) -> str:
@@ -109,11 +111,15 @@ def _id(cell: Cell) -> str:
         return f"{cell.sql}::text"
     if cell.is_fraction:
         return f"float_id({cell.sql}::double, {2**24 if cell.type == 'FLOAT' else 2**53})"
-    return f"text_id({cell.sql}, {cell.from_floats})" if cell.in_text_file else f"nullif({cell.sql}::text, '')"
+    return (
+        f"text_id({cell.sql}, {cell.from_floats})" if cell.in_text_file else f"nullif({cell.sql}::text, '')"
+    )
 
 
 def _number(cell: Cell) -> str:
-    return f"finite({cell.sql}::double)" if cell.is_integer or cell.is_fraction else f"text_number({cell.text})"
+    return (
+        f"finite({cell.sql}::double)" if cell.is_integer or cell.is_fraction else f"text_number({cell.text})"
+    )
 
 
 def _time(cell: Cell, bare: str) -> str:
@@ -124,9 +130,13 @@ def _time(cell: Cell, bare: str) -> str:
     if cell.type == "DATE":
         return f"on_day({cell.sql}, {bare})"
     numeric = cell.is_integer or cell.is_fraction
-    usual = f"number_time({cell.sql}, {bare})" if numeric else f"text_time({cell.text}, {bare}, '{cell.slashed}')"
+    usual = (
+        f"number_time({cell.sql}, {bare})" if numeric else f"text_time({cell.text}, {bare}, '{cell.slashed}')"
+    )
     if not cell.time_format:
         return usual
     parsed = f"try_strptime({cell.text}, {literal(cell.time_format)})"
     has_clock = re.search(r"%-?[HITXc]", cell.time_format)
-    return f"coalesce({f'{parsed}::timestamptz' if has_clock else f'on_day({parsed}::date, {bare})'}, {usual})"
+    return (
+        f"coalesce({f'{parsed}::timestamptz' if has_clock else f'on_day({parsed}::date, {bare})'}, {usual})"
+    )

@@ -36,7 +36,8 @@ def load(build: Build, mapping: Mapping, files: list[Path], table: str, scratch:
     define_macros(db)
     _check_time_format(db, mapping)
     shards = [
-        open_shard(db, file, scratch, mapping.section.encoding, mapping.columns, mapping.heading) for file in files
+        open_shard(db, file, scratch, mapping.section.encoding, mapping.columns, mapping.heading)
+        for file in files
     ]
     batches = Batches(db, mapping, shards, build.project.folder, tally)
     try:
@@ -146,7 +147,9 @@ def _typed_rows(
                 faults.append(_case(future, FUTURE, shown))
     values = [_value(role, cells) for role in mapping.roles]
     values[0] = f"if({is_header}, null, {values[0]})"
-    named = ", ".join(f"{value} as {identifier(role.name)}" for value, role in zip(values, mapping.roles, strict=True))
+    named = ", ".join(
+        f"{value} as {identifier(role.name)}" for value, role in zip(values, mapping.roles, strict=True)
+    )
     unreadable = ", ".join(f"if({test}, {literal(column)}, null)" for column, test, _ in doubts)
     reasons = ", ".join(f"case {case} end" for *_, case in doubts)
     is_personal = mapping.roles[0].name == "user_id"
@@ -162,15 +165,21 @@ def _typed_rows(
 
 def _count_reasons(batches: Batches) -> None:
     tally = batches.tally
-    for reason, set_aside, number, rows, examples in batches.db.execute(query("sources/set_aside")).fetchall():
+    for reason, set_aside, number, rows, examples in batches.db.execute(
+        query("sources/set_aside")
+    ).fetchall():
         (tally.set_aside if set_aside else tally.doubts)[reason] += rows
         for example in examples[: tally.room_for(reason)]:
             value = f": {example['value']!r}" if example["value"] else ""
-            tally.examples[reason].append(f"{batches.name(number)} {batches.shards[number].place(example['record'])}{value}")
+            tally.examples[reason].append(
+                f"{batches.name(number)} {batches.shards[number].place(example['record'])}{value}"
+            )
 
 
 def refuse_longer(build: Build, mapping: Mapping, table: str, size: str, limit: int, what: str) -> None:
     """Stop if the SQL expression `size` passes a limit in any row."""
     longest = build.value(f"select max({size}) from {table}") or 0
     if longest > limit:
-        raise UserError(f"{mapping.heading} {mapping.section.path} has {what.format(f'{longest:,}')}; the limit is {limit:,}.")
+        raise UserError(
+            f"{mapping.heading} {mapping.section.path} has {what.format(f'{longest:,}')}; the limit is {limit:,}."
+        )

@@ -39,7 +39,9 @@ def _union_with_archive(build: Build, archive: Archive, has_series: bool) -> Non
         from loaded anti join archived using (user_id, item_id, viewed_at)
         group by all"""
     pairs = build.value("select count(*) from (select distinct user_id, item_id from loaded)")
-    archive.add(build, new_views, pairs, build.value("select coalesce(max(known_on), date '0001-01-01') from loaded"))
+    archive.add(
+        build, new_views, pairs, build.value("select coalesce(max(known_on), date '0001-01-01') from loaded")
+    )
     archive.define_rows(build, archive.in_force, like)
     part = series_part(build.project)
     whole = build.project.items is not None and len(build.project.items.key) == 1

@@ -8,14 +8,18 @@ FEW, HARDLY_ANY = 0.5, 0.02
 
 def examples(db: Connection, key: str, table: str, other: str) -> str:
     """Return a few IDs that `table` has and `other` lacks."""
-    rows = db.execute(f"select distinct {key} from {table} anti join {other} using ({key}) order by 1 limit 3")
+    rows = db.execute(
+        f"select distinct {key} from {table} anti join {other} using ({key}) order by 1 limit 3"
+    )
     return ", ".join(repr(text[:60]) for (text,) in rows.fetchall()) or "none"
 
 
 def compare_with_views(build: Build) -> None:
     """Say when few viewed IDs are in the table being built, and stop when it cannot be the same items."""
     table, is_catalog = build.asset, build.asset == "catalog"
-    key, heading, things = ("item_id", "[items]", "viewed items") if is_catalog else ("user_id", "[users]", "viewers")
+    key, heading, things = (
+        ("item_id", "[items]", "viewed items") if is_catalog else ("user_id", "[users]", "viewers")
+    )
     viewed, listed, both = build.db.execute(f"""
         select count(viewed.{key}), count(listed.{key}), count(*) filter (viewed.{key} = listed.{key})
         from (select distinct {key} from views) as viewed

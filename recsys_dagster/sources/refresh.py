@@ -70,7 +70,9 @@ def _draft(
     project: Project, store: Store, scratch: Path, mapping: Mapping, files: list[Path], views: Draft | None
 ) -> Draft:
     archive, stamps = Archive(store, mapping, scratch), file_stamps(files)
-    views = None if mapping.time else views  # the views date the catalogue and users, and are compared with them
+    views = (
+        None if mapping.time else views
+    )  # the views date the catalogue and users, and are compared with them
     origin = [
         code_version(),
         project.model_dump(include={"timezone", "complete_through"}),
@@ -91,7 +93,9 @@ def _draft(
         with publishing(build, source_checks(mapping.asset)):
             _write(build, mapping, files, archive, views)
             if file_stamps(files) != stamps:
-                raise UserError(f"{mapping.heading} {mapping.section.path} changed while it was read. Run again.")
+                raise UserError(
+                    f"{mapping.heading} {mapping.section.path} changed while it was read. Run again."
+                )
             facts = build.about.facts
             facts["origin"], facts["days"] = digest([origin, archive.versions]), _hash_days(build)
             build.about.fingerprint = digest([facts["days"], facts.get("complete_through")])
@@ -110,8 +114,12 @@ def _write(build: Build, mapping: Mapping, files: list[Path], archive: Archive, 
 
 def _hash_days(build: Build) -> dict[str, str]:
     """Return a hash of each day's rows that does not depend on their order."""
-    columns = ", ".join(identifier(name) for name, *_ in build.db.execute(f"describe {build.asset}").fetchall())
-    rows = build.db.execute(f"select known_on, sum(hash(hash({columns}))) from {build.asset} group by 1 order by 1")
+    columns = ", ".join(
+        identifier(name) for name, *_ in build.db.execute(f"describe {build.asset}").fetchall()
+    )
+    rows = build.db.execute(
+        f"select known_on, sum(hash(hash({columns}))) from {build.asset} group by 1 order by 1"
+    )
     return {day.isoformat(): f"{total % 2**64:x}" for day, total in rows.fetchall()}
 
 

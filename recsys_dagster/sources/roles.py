@@ -63,7 +63,10 @@ def series_part(project: Project) -> int | None:
 
 
 def _user_and_item(project: Project, log: Views | Impressions) -> list[Role]:
-    roles = [Role("user_id", "user", "id", log.user, "required"), Role("item_id", "item", "id", log.item, "required")]
+    roles = [
+        Role("user_id", "user", "id", log.user, "required"),
+        Role("item_id", "item", "id", log.item, "required"),
+    ]
     if project.items and project.items.series:  # otherwise `series` repeats item_id, and takes no space
         part = series_part(project)
         roles.append(Role("series", "item", "id", None if part is None else log.item[part]))
@@ -73,7 +76,13 @@ def _user_and_item(project: Project, log: Views | Impressions) -> list[Role]:
 def _views(project: Project, views: Views) -> list[Role]:
     return [
         *_user_and_item(project, views),
-        Role("viewed_at", "time" if views.time else "last_time", "time", views.time or views.last_time, "required"),
+        Role(
+            "viewed_at",
+            "time" if views.time else "last_time",
+            "time",
+            views.time or views.last_time,
+            "required",
+        ),
         Role("device", "device", "label", views.device),
     ]
 

@@ -132,7 +132,9 @@ def _open_parquet(db: Connection, shard: Shard) -> None:
     else:
         shard.local = shard.file
     if shard.local.stat().st_size:
-        shard.columns = [(name, kind) for name, kind, *_ in db.execute(f"describe from {shard.scan()}").fetchall()]
+        shard.columns = [
+            (name, kind) for name, kind, *_ in db.execute(f"describe from {shard.scan()}").fetchall()
+        ]
 
 
 def _open_text(db: Connection, shard: Shard, encoding: str, wanted: Collection[str]) -> None:
@@ -150,7 +152,9 @@ def _open_text(db: Connection, shard: Shard, encoding: str, wanted: Collection[s
         copy.writelines(head[shard.header_end :])
         shutil.copyfileobj(text, copy)
     if shard.format == "jsonl":
-        keys = db.execute(f"select distinct unnest(json_keys(json)) from {shard.scan()} order by 1").fetchall()
+        keys = db.execute(
+            f"select distinct unnest(json_keys(json)) from {shard.scan()} order by 1"
+        ).fetchall()
         shard.columns = [(name, "VARCHAR") for (name,) in keys]
         if not keys and any(line.strip() for line in head):
             raise UserError(f"{shard.file} is not JSON Lines: it needs one object on each line.")

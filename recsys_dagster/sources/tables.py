@@ -16,7 +16,9 @@ from recsys_dagster.store import Build, identifier
 LONGEST_TEXT = "list_max(list_transform({}, lambda text: strlen(text)))"
 
 
-def write_catalog(build: Build, mapping: Mapping, files: list[Path], archive: Archive, last_view: date | None) -> None:
+def write_catalog(
+    build: Build, mapping: Mapping, files: list[Path], archive: Archive, last_view: date | None
+) -> None:
     items, db = mapping.section, build.db
     assert isinstance(items, Items)
     _load(build, mapping, files, archive, "item_id", "[title, offer] || fields || genres || flatten(people)")
@@ -36,11 +38,17 @@ def write_catalog(build: Build, mapping: Mapping, files: list[Path], archive: Ar
     _define_changes(build, archive, "item_id", last_view or latest)
     part = series_part(build.project)
     build.create(
-        "catalog", "sources/catalog", **names, has_series=bool(items.series), series_part=None if part is None else part + 1
+        "catalog",
+        "sources/catalog",
+        **names,
+        has_series=bool(items.series),
+        series_part=None if part is None else part + 1,
     )
 
 
-def write_users(build: Build, mapping: Mapping, files: list[Path], archive: Archive, last_view: date | None) -> None:
+def write_users(
+    build: Build, mapping: Mapping, files: list[Path], archive: Archive, last_view: date | None
+) -> None:
     users, db = mapping.section, build.db
     assert isinstance(users, Users)
     if users.generate:
@@ -54,7 +62,9 @@ def write_users(build: Build, mapping: Mapping, files: list[Path], archive: Arch
         build.note(f"The {users.generate:,} profiles are generated, not real people.")
     else:
         _load(build, mapping, files, archive, "user_id", "profile || offers")
-        db.execute(f"create temp table dumps as {query('sources/users_rows')}", {"profile": list(users.profile)})
+        db.execute(
+            f"create temp table dumps as {query('sources/users_rows')}", {"profile": list(users.profile)}
+        )
         _count_repeats(build, "user_id", "the one that allows least counts")
         _define_changes(build, archive, "user_id", last_view)
     build.create("users", "sources/users")
@@ -69,7 +79,9 @@ def _load(build: Build, mapping: Mapping, files: list[Path], archive: Archive, k
         build.db.execute("update loaded set dated = date '0001-01-01'")
     refuse_longer(build, mapping, "loaded", f"strlen({key})", MAX_ID_BYTES, "an ID of {} bytes")
     texts = f"flatten([{texts.replace(' || ', ', ')}])"
-    refuse_longer(build, mapping, "loaded", LONGEST_TEXT.format(texts), MAX_FIELD_BYTES, "a field of {} bytes")
+    refuse_longer(
+        build, mapping, "loaded", LONGEST_TEXT.format(texts), MAX_FIELD_BYTES, "a field of {} bytes"
+    )
 
 
 def _count_repeats(build: Build, key: str, outcome: str) -> None:
@@ -110,18 +122,24 @@ def _define_changes(build: Build, archive: Archive, key: str, latest: date | Non
     db = build.db
     db.execute("drop table loaded")
     if not archive.mapping.is_archived:
-        db.execute(f"create temp table changes as {query('sources/dump_changes').format(dumps='dumps', key=key)}")
+        db.execute(
+            f"create temp table changes as {query('sources/dump_changes').format(dumps='dumps', key=key)}"
+        )
         sizes = db.execute("select dated, count(*) from dumps group by dated order by dated").fetchall()
         build.figures(dumps=len(sizes))
         limit = archive.mapping.section.max_shrink  # type: ignore[attr-defined]
         for (_, before), (dated, size) in pairwise(sizes):
             if size < (1 - limit) * before:
-                build.note(f"The dump of {dated} has {size:,} rows after {before:,}. The rest count as withdrawn.")
+                build.note(
+                    f"The dump of {dated} has {size:,} rows after {before:,}. The rest count as withdrawn."
+                )
         return
     like = "select * exclude (dated), false as withdrawn from dumps"
     archive.define_rows(build, archive.versions, like)
     size = build.value(f"select count(distinct {key}) from dumps")
-    archive.add(build, query("sources/new_version").format(key=key), size, complete_through(build.project, latest))
+    archive.add(
+        build, query("sources/new_version").format(key=key), size, complete_through(build.project, latest)
+    )
     archive.define_rows(build, archive.versions, like)
     dates = [
         next(later.dated for later in archive.in_force if later.number >= version.number)

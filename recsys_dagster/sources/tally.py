@@ -7,7 +7,12 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.sources.roles import Mapping
 from recsys_dagster.store import Build
 
-EMPTY_ROW, REPEATED_HEADER, FUTURE, FORGOTTEN = "empty row", "repeated header", "dated after now", "forgotten user"
+EMPTY_ROW, REPEATED_HEADER, FUTURE, FORGOTTEN = (
+    "empty row",
+    "repeated header",
+    "dated after now",
+    "forgotten user",
+)
 MALFORMED = "malformed row"
 HARMLESS = (EMPTY_ROW, REPEATED_HEADER, FUTURE, FORGOTTEN)
 EXAMPLES = 3
@@ -45,19 +50,25 @@ class Tally:
         bad = [reason for reason, _ in self.set_aside.most_common() if reason not in HARMLESS]
         count = sum(self.set_aside[reason] for reason in bad)
         if not self.used and not self.set_aside[FORGOTTEN]:
-            raise UserError(f"{where} is empty: it has no usable rows. {self._explain(list(self.set_aside))}".strip())
+            raise UserError(
+                f"{where} is empty: it has no usable rows. {self._explain(list(self.set_aside))}".strip()
+            )
         if count > max(ALWAYS_TOLERATED, mapping.section.max_bad_share * self.read):
             raise UserError(
                 f"{where}: {count:,} of {self.read:,} rows are bad. {self._explain(bad)} "
                 f"To go on without them, raise {mapping.heading} max_bad_share."
             )
         for reason in sorted(self.rule_doubts):
-            if self.doubts[reason] > max(ALWAYS_TOLERATED, max(0.5, mapping.section.max_bad_share) * self.used):
+            if self.doubts[reason] > max(
+                ALWAYS_TOLERATED, max(0.5, mapping.section.max_bad_share) * self.used
+            ):
                 raise UserError(f"{where}: most values of a rule cannot be read. {self._explain([reason])}")
 
     def record(self, build: Build) -> None:
         """Put the counts where the summary, the UI and `recsys check` show them."""
-        build.figures(files=self.files, rows_read=self.read, rows_used=self.used, rows_set_aside=self.set_aside.total())
+        build.figures(
+            files=self.files, rows_read=self.read, rows_used=self.used, rows_set_aside=self.set_aside.total()
+        )
         build.figures(**{f"set aside: {reason}": count for reason, count in self.set_aside.items()})
         build.figures(**dict(self.doubts))
         for reason in sorted(self.set_aside):
@@ -67,4 +78,6 @@ class Tally:
             build.note(f"{outcome} in {self._explain([reason])}")
 
     def _explain(self, reasons: list[str]) -> str:
-        return " ".join(f"{self.describe(reason)} {self.advice.get(reason, '')}".strip() for reason in reasons[:3])
+        return " ".join(
+            f"{self.describe(reason)} {self.advice.get(reason, '')}".strip() for reason in reasons[:3]
+        )

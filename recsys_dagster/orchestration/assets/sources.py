@@ -58,7 +58,10 @@ def source_assets(workspace: Workspace) -> dg.AssetsDefinition:
                     data_version=dg.DataVersion(draft.about.fingerprint),
                 )
             for result in check_results(name, checks[name], draft.about.problems):
-                if dg.AssetCheckKey(dg.AssetKey(name), str(result.check_name)) in context.selected_asset_check_keys:
+                if (
+                    dg.AssetCheckKey(dg.AssetKey(name), str(result.check_name))
+                    in context.selected_asset_check_keys
+                ):
                     yield result
 
     return sources
