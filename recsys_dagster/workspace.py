@@ -21,6 +21,21 @@ def open_workspace(project_file: Path | str | None = None, home: Path | str | No
     if not project_file:
         from recsys_dagster.simulation.demo import demo_project
 
-        project_file = demo_project(Path(home) / "demo" if home else Path("recsys-demo"))
+        return open_demo(demo_project(demo_folder(home)), home)
     project = load_project(Path(project_file).expanduser())
-    return Workspace(project, Store(Path(home or project.folder / ".recsys").expanduser().resolve()))
+    return Workspace(project, _store(project, home))
+
+
+def demo_folder(home: Path | str | None) -> Path:
+    return Path(home).expanduser() / "demo" if home else Path("recsys-demo")
+
+
+def open_demo(project_file: Path, home: Path | str | None) -> Workspace:
+    """Return a demo, with its store in `home` unless that is another project's."""
+    project = load_project(project_file)
+    is_taken = home and Store(Path(home).expanduser()).belongs_to_another(project.name)
+    return Workspace(project, _store(project, None if is_taken else home))
+
+
+def _store(project: Project, home: Path | str | None) -> Store:
+    return Store(Path(home or project.folder / ".recsys").expanduser().resolve(), project.name)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from filelock import BaseFileLock, FileLock
 
@@ -19,15 +20,29 @@ class Store:
     """`derived/` can be rebuilt; `records/` cannot. Making a Store writes nothing."""
 
     home: Path
+    project_name: str | None = None
+    """The project that is to use it. Another project's records would mix with its own for good."""
 
     def __post_init__(self) -> None:
-        if self._format_file.exists():
-            version = json.loads(self._format_file.read_text())["format"]
-            if version > FORMAT_VERSION:
-                raise UserError(
-                    f"{self.home} has store format {version}, and this release reads up to {FORMAT_VERSION}. "
-                    "Upgrade recsys-dagster."
-                )
+        version = self._marks.get("format", FORMAT_VERSION)
+        if version > FORMAT_VERSION:
+            raise UserError(
+                f"{self.home} has store format {version}, and this release reads up to {FORMAT_VERSION}. "
+                "Upgrade recsys-dagster."
+            )
+        if self.project_name and self.belongs_to_another(self.project_name) and any(self.records.glob("*/*")):
+            raise UserError(
+                f"{self.home} holds the records of the project {self._marks['project']!r}, not of "
+                f"{self.project_name!r}. Set RECSYS_HOME to another folder. If the project was only renamed, "
+                f"change the name in {self._format_file} too."
+            )
+
+    def belongs_to_another(self, project_name: str) -> bool:
+        return self._marks.get("project") not in (None, project_name)
+
+    @property
+    def _marks(self) -> dict[str, Any]:
+        return json.loads(self._format_file.read_bytes()) if self._format_file.exists() else {}
 
     @property
     def _format_file(self) -> Path:
@@ -46,11 +61,12 @@ class Store:
         return self.home / "reports"
 
     def initialise(self) -> None:
-        """Mark the folder with its format version. Called before anything is published."""
-        if not self._format_file.exists():
+        """Mark the folder with its format version and project. Called before anything is published."""
+        marks = {"format": FORMAT_VERSION, "project": self.project_name or self._marks.get("project")}
+        if marks != self._marks:
             self.records.mkdir(parents=True, exist_ok=True)
             with atomically(self._format_file) as temporary:
-                temporary.write_text(json.dumps({"format": FORMAT_VERSION}))
+                temporary.write_text(json.dumps(marks, ensure_ascii=False), encoding="utf-8")
 
     def path(self, asset: str, cutoff: date | None = None) -> Path:
         """Return where an asset's file lies. A source has one file for all cutoffs."""

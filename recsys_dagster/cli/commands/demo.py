@@ -25,28 +25,29 @@ def command(track: str, experiment: bool) -> None:
     """
     if experiment and track == "news":
         raise click.UsageError("--experiment needs a viewing log, so it cannot go with --track news.")
-    home = Path(os.environ["RECSYS_HOME"]).expanduser() if os.environ.get("RECSYS_HOME") else None
-    # The plain demo lies where the other commands look when no project is named.
-    folder = home / "demo" if home else Path("recsys-demo")
+    from recsys_dagster.orchestration.session import run_and_report
+    from recsys_dagster.simulation.demo import DEMO, demo_project
+    from recsys_dagster.simulation.news import NEWS_CUTOFF, write_news
+    from recsys_dagster.workspace import demo_folder, open_demo
+
+    home = Path(os.environ["RECSYS_HOME"]) if os.environ.get("RECSYS_HOME") else None
+    folder = demo_folder(home)
     if experiment:
         from recsys_dagster.simulation.experiment_demo import run_experiment_demo
 
         run_experiment_demo(folder / "experiment", home)
         return
 
-    from recsys_dagster.orchestration.session import run_and_report
-    from recsys_dagster.simulation.demo import DEMO, demo_project
-    from recsys_dagster.simulation.news import NEWS_CUTOFF, write_news
-    from recsys_dagster.workspace import open_workspace
-
     if track == "news":
         project_file, cutoff = demo_project(folder / "news", write_news), NEWS_CUTOFF
     else:
         project_file, cutoff = demo_project(folder), DEMO.cutoff
     click.echo(f"Simulated data and its project file are in {project_file.parent}.", err=True)
-    run_and_report(open_workspace(project_file, home), [cutoff])
-    if track == "news" or os.environ.get("RECSYS_PROJECT"):
-        click.echo(f"For these commands: export RECSYS_PROJECT={shlex.quote(str(project_file.resolve()))}")
+    workspace = open_demo(project_file, home)
+    run_and_report(workspace, [cutoff])
+    if track == "news" or os.environ.get("RECSYS_PROJECT"):  # else they find the demo by themselves
+        project, store = shlex.quote(str(workspace.project.file)), shlex.quote(str(workspace.store.home))
+        click.echo(f"Before those commands: export RECSYS_PROJECT={project} RECSYS_HOME={store}")
     click.echo(
         "\nThis data is simulated: the figures show that the pipeline works, not how good real lists are."
     )
