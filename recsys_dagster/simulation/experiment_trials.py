@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
 
 from recsys_dagster.delivery.assignment import arm_of
 from recsys_dagster.evaluation.experiments.analysis import Reading, read_experiment
-from recsys_dagster.evaluation.experiments.duration import days_needed
+from recsys_dagster.evaluation.experiments.duration import plan
 from recsys_dagster.evaluation.experiments.metrics import RETENTION_DAYS, Figures, Participants
+from recsys_dagster.evaluation.experiments.verdict import decide
 from recsys_dagster.project.experiment import Experiment
 from recsys_dagster.simulation.engagement import engagement
 from recsys_dagster.simulation.service import DEVICES
@@ -43,6 +45,19 @@ class Scenario:
         return rates | counts | {"watch_time": (1 + self.starts) * (1 + self.minutes_per_start) - 1}
 
 
+class Outcome(NamedTuple):
+    verdict: str
+    """The first that is not "keep running"."""
+    decided_on: int | None
+    ever_ship: bool
+    covered: dict[str, bool]
+    """For each metric, whether its interval held the truth on every day."""
+    worse_segments: set[str]
+    broken_ratio: bool
+    found_on: int | None
+    """The first day on which the primary metric was clearly better."""
+
+
 class Trial:
     """One seeded experiment. Users differ widely and lastingly, some join late, and days differ too."""
 
@@ -62,8 +77,30 @@ class Trial:
             self._figures(self._appetite * PERIOD_BEFORE * (self._joined == 0)) for _ in range(2)
         )
 
-    def days_needed(self) -> dict[str, float]:
-        return days_needed(self.experiment, self._earlier, self._before, PERIOD_BEFORE)
+    def days_needed(self) -> float:
+        """Return the days that the product predicts for the primary metric."""
+        return plan(self.experiment, self._earlier, self._before, PERIOD_BEFORE)[0].days
+
+    def outcome(self) -> Outcome:
+        """Read every day, as an impatient team would."""
+        readings, truth = list(self.readings()), self.scenario.truth
+        words = [decide(self.experiment, reading).word for reading in readings]
+        decided = next((day for day, word in enumerate(words, 1) if word != "keep running"), None)
+        findings = [finding for reading in readings for finding in reading.overall]
+        return Outcome(
+            verdict=words[decided - 1] if decided else "keep running",
+            decided_on=decided,
+            ever_ship="ship" in words,
+            covered={
+                metric: all(
+                    one.lift.low <= change <= one.lift.high for one in findings if one.metric == metric
+                )
+                for metric, change in truth.items()
+            },
+            worse_segments={one.segment for reading in readings for one in reading.worse_segments},
+            broken_ratio=any(check.broken for reading in readings for check in reading.sample_ratios),
+            found_on=next((one.day for one in readings if one.overall[0].status == "better"), None),
+        )
 
     def readings(self) -> Iterator[Reading]:
         """Play the days, and yield the reading at the end of each."""

@@ -1,5 +1,7 @@
 """How many days an experiment is likely to need."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from recsys_dagster.evaluation.experiments.analysis import error_of
@@ -14,22 +16,35 @@ MOST_DAYS = 365
 DAYS = np.arange(FEWEST_DAYS, MOST_DAYS + 1)
 
 
-def days_needed(experiment: Experiment, earlier: Figures, later: Figures, period: int) -> dict[str, float]:
+class Plan(NamedTuple):
+    """What it takes to settle one metric. The figures are NaN where the past holds too little."""
+
+    metric: str
+    sought: float
+    """The primary's smallest gain, or a guardrail's tolerance."""
+    days: float
+    """Infinite if a year is not enough."""
+    within_four_weeks: float
+    """The smallest change that 28 days can settle."""
+
+
+def plan(experiment: Experiment, earlier: Figures, later: Figures, period: int) -> list[Plan]:
     """Return the days until each deciding metric is settled four times in five.
 
     The primary must show `smallest_gain`, and an unchanged guardrail must clear its tolerance. The figures
-    are those of two consecutive periods of `period` days. Infinity is over a year; NaN is too little data.
+    are those of two consecutive periods of `period` days.
     """
     from scipy.special import ndtri
 
     control, *treatments = (arm.share for arm in experiment.arms)
-    needed: dict[str, float] = {}
+    plans = []
     for name, sought in {experiment.primary: experiment.smallest_gain, **experiment.guardrails}.items():
         variance = _relative_variance(METRICS[name], earlier, later, period)
         error = np.sqrt(variance * (1 / control + 1 / min(treatments)))
-        enough = (critical_value(error_of(experiment, name), DAYS) + ndtri(POWER)) * error <= sought
-        needed[name] = np.nan if np.isnan(error).any() else float(min(DAYS[enough], default=np.inf))
-    return needed
+        settled = (critical_value(error_of(experiment, name), DAYS) + ndtri(POWER)) * error
+        days = np.nan if np.isnan(error).any() else min(DAYS[settled <= sought], default=np.inf)
+        plans.append(Plan(name, sought, float(days), float(settled[28 - FEWEST_DAYS])))
+    return plans
 
 
 def _relative_variance(metric: Metric, earlier: Figures, later: Figures, period: int) -> np.ndarray:

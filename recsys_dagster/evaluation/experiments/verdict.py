@@ -9,6 +9,7 @@ from recsys_dagster.project.experiment import Experiment
 
 # Weekdays and weekends have different viewers, so nothing ships before it has met both.
 FEWEST_DAYS = 7
+SEGMENTS_NAMED = 2
 
 
 class Verdict(NamedTuple):
@@ -29,13 +30,14 @@ def decide(experiment: Experiment, reading: Reading) -> Verdict:
             "No figure can be trusted until the cause is found.",
         )
     primaries = [finding for finding in reading.overall if finding.role == "primary"]
-    best_first = sorted(primaries, key=lambda finding: -METRICS[finding.metric].gain(finding.lift)[1])
+    best_first = sorted(primaries, key=_gain, reverse=True)
     verdicts = [_decide_arm(experiment, reading, primary) for primary in best_first]
     verdicts.sort(key=lambda verdict: ["ship", "keep running", "stop"].index(verdict.word))
     reasons = [verdicts[0].reason, *(f"Also: {other.reason}" for other in verdicts[1:])]
-    if reading.worse_segments:
-        worse = "; ".join(f"{one.arm} for {one.segment}, {_described(one)}" for one in reading.worse_segments)
-        reasons.append(f"Segments that got worse: {worse}.")
+    if worse := sorted(reading.worse_segments, key=_gain):
+        worst = "; ".join(f"{one.arm} for {one.segment}, {_described(one)}" for one in worse[:SEGMENTS_NAMED])
+        more = f"; and {len(worse) - SEGMENTS_NAMED} more" if len(worse) > SEGMENTS_NAMED else ""
+        reasons.append(f"Segments that got worse: {worst}{more}.")
     return Verdict(verdicts[0].word, " ".join(reasons))
 
 
@@ -64,6 +66,11 @@ def _decide_arm(experiment: Experiment, reading: Reading, primary: Finding) -> V
         return Verdict("keep running", f"Arm {arm} is better, {result}, but it has not run for a whole week.")
     held = ", and every guardrail holds" if guardrails else ""
     return Verdict("ship", f"Arm {arm} is better, {result}{held}.")
+
+
+def _gain(finding: Finding) -> float:
+    gain, _, _ = METRICS[finding.metric].gain(finding.lift)
+    return -math.inf if math.isnan(gain) else gain
 
 
 def _described(finding: Finding) -> str:

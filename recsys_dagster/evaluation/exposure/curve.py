@@ -10,18 +10,32 @@ import numpy as np
 
 # With fewer views at the top, the whole curve is uncertain by more than a quarter.
 FEWEST_TOP_VIEWS = 50
+REDRAWS = 200
 
 
 class Curve(NamedTuple):
-    """Examination at positions 1, 2, ... as a share of the top's, with 95% bounds."""
+    """Examination at positions 1, 2, ... as a share of the top's."""
 
     examination: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    redrawn: np.ndarray
+    """Other curves that the counts could have given, one a row."""
 
-    def weights(self, max_weight: float) -> np.ndarray:
-        """Return the clipped inverse of examination at each position."""
-        return 1 / np.maximum(self.examination, 1 / max_weight)
+    def bounds(self) -> np.ndarray:
+        """Return the low and the high end of each position's 95% interval."""
+        return np.quantile(self.redrawn, [0.025, 0.975], axis=0)
+
+
+FLAT = Curve(np.ones(1), np.ones((1, 1)))
+"""What a naive estimate assumes."""
+
+
+def inverse_weights(examination: np.ndarray, position: np.ndarray, max_weight: float) -> np.ndarray:
+    """Return the clipped inverse of examination at each position. Past its end, a curve stays level.
+
+    >>> inverse_weights(np.array([1, 0.5, 0.01]), position=np.array([2, 3, 9]), max_weight=10).tolist()
+    [2.0, 10.0, 10.0]
+    """
+    return 1 / np.maximum(examination[..., np.minimum(position, examination.shape[-1]) - 1], 1 / max_weight)
 
 
 def fit_curve(
@@ -29,37 +43,34 @@ def fit_curve(
 ) -> Curve | None:
     """Fit the curve to the counts of each surface (numbered from 0) and position, or return None if too few.
 
-    Each position is compared with the top of the same surface, by Mantel and Haenszel's rate ratio, since
-    surfaces differ in length and in how often anything is viewed. The fit never rises with position.
-
     >>> fit_curve(*np.array([[0, 0, 0], [1, 2, 3], [900, 900, 900], [300, 90, 150]])).examination.tolist()
     [1.0, 0.4, 0.4]
     """
-    from scipy.optimize import isotonic_regression
-    from scipy.special import ndtri
-
     if viewed[position == 1].sum() < FEWEST_TOP_VIEWS:
         return None
     trials, views = np.zeros((2, surface.max() + 1, position.max()))
     trials[surface, position - 1], views[surface, position - 1] = shown, viewed
-    top_trials, top_views = trials[:, :1], views[:, :1]
-    both = np.maximum(trials + top_trials, 1)
-    here, at_top = (views * top_trials / both).sum(axis=0), (top_views * trials / both).sum(axis=0)
-    known = np.flatnonzero(at_top)
-    if len(known) < 2:
+    compared = np.flatnonzero((trials * views[:, :1]).any(axis=0))
+    if len(compared) < 2:
         return None
-    here, at_top = here[known], at_top[known]
-    fitted = np.minimum(isotonic_regression(here / at_top, weights=at_top, increasing=False).x, 1)
-    fitted[0] = 1
-    # The score interval of a rate ratio, which stays sound where a position has no view.
-    spread = (trials * top_trials * (views + top_views) / both**2).sum(axis=0)[known] * ndtri(0.975) ** 2
-    middle = fitted + spread / (2 * at_top**2)
-    margin = np.sqrt(middle**2 - fitted**2)
-    middle[0], margin[0] = 1, 0
-    positions = np.arange(known[-1] + 1)
-    return Curve(*(np.interp(positions, known, line) for line in (fitted, middle - margin, middle + margin)))
+    trials, views = trials[:, compared], views[:, compared]
+    redrawn = np.random.default_rng(0).gamma(views + 0.5 * (trials > 0), size=(REDRAWS, *views.shape))
+    positions = np.arange(compared[-1] + 1)
+    fits = np.array(
+        [np.interp(positions, compared, _falling_ratios(trials, one)) for one in (views, *redrawn)]
+    )
+    return Curve(fits[0], fits[1:])
 
 
-def at_positions(by_position: np.ndarray, position: np.ndarray) -> np.ndarray:
-    """Look up positions from 1. One below the end of the curve takes its last value."""
-    return by_position[np.minimum(position, len(by_position)) - 1]
+def _falling_ratios(trials: np.ndarray, views: np.ndarray) -> np.ndarray:
+    """Return each position's view rate over the top's, made never to rise.
+
+    Surfaces differ in length and in how often anything is viewed, so rates are compared within each,
+    by Mantel and Haenszel's ratio.
+    """
+    from scipy.optimize import isotonic_regression
+
+    both = np.maximum(trials + trials[:, :1], 1)
+    here, at_top = (views * trials[:, :1] / both).sum(axis=0), (views[:, :1] * trials / both).sum(axis=0)
+    fitted = isotonic_regression(here / at_top, weights=at_top, increasing=False).x
+    return fitted / fitted[0]
