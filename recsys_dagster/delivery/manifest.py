@@ -25,10 +25,18 @@ class Manifest(BaseModel):
     """Every title in it stays available until then."""
     replay: bool
     """Whether the data is historical, so that the lists are for its last day rather than for today."""
+    newest_cutoff: date
+    """The newest cutoff ever published here. It is later than `cutoff` after a rollback."""
     fingerprint: str
     format: str
     users: int = 0
     rows: int = 0
+    columns: dict[str, str] = {}
+    """The shards' columns, with their SQL types."""
     shards: list[Shard] = []
     default_list: Shard | None = None
     """The list for a user who is in no shard."""
+
+    @property
+    def files(self) -> list[Shard]:
+        return [*self.shards, *filter(None, [self.default_list])]

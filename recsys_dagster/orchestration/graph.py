@@ -10,6 +10,7 @@ import dagster as dg
 from recsys_dagster.errors import UserError
 from recsys_dagster.machine_errors import machine_errors_explained
 from recsys_dagster.orchestration import assets
+from recsys_dagster.orchestration.assets.delivery import publication_asset
 from recsys_dagster.orchestration.assets.sources import source_assets, source_names
 from recsys_dagster.orchestration.automation import automation
 from recsys_dagster.orchestration.cutoff_asset import dagster_asset
@@ -31,11 +32,16 @@ def recipes(project: Project) -> list[Recipe]:
 
 
 def build_definitions(workspace: Workspace) -> dg.Definitions:
+    built = [
+        source_assets(workspace),
+        *(dagster_asset(recipe, workspace) for recipe in recipes(workspace.project)),
+    ]
+    if workspace.project.publish:
+        built.append(
+            publication_asset(workspace, {key.to_user_string() for asset in built for key in asset.keys})
+        )
     graph = dg.Definitions(
-        assets=[
-            source_assets(workspace),
-            *(dagster_asset(recipe, workspace) for recipe in recipes(workspace.project)),
-        ],
+        assets=built,
         resources={"duckdb": duckdb_resource(workspace.store)},
         executor=dg.in_process_executor,  # a process per step costs more than most steps do
     )

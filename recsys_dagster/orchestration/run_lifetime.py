@@ -33,13 +33,19 @@ def duckdb_resource(store: Store) -> dg.ResourceDefinition:
     return duckdb
 
 
+def belongs_to(run: dg.DagsterRun, instance: dg.DagsterInstance, store: Store) -> bool:
+    """An instance may serve other stores. A run is tagged as it starts; until then, the instance's folder tells."""
+    if STORE_TAG in run.tags:
+        return run.tags[STORE_TAG] == str(store.home)
+    return Path(instance.root_directory).parent == store.home
+
+
 def killed_runs(instance: dg.DagsterInstance, store: Store) -> list[dg.DagsterRun]:
     """Return this store's runs that Dagster thinks are going on, but whose process is gone."""
-    owner = str(Path(instance.root_directory).parent)  # for a run that died before it was tagged
     return [
         run
         for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
-        if run.tags.get(STORE_TAG, owner) == str(store.home) and not is_working(store, run.run_id)
+        if belongs_to(run, instance, store) and not is_working(store, run.run_id)
     ]
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from recsys_dagster.project.section import Section
+from recsys_dagster.project.section import Columns, Section
 
 
 class Publish(Section):
@@ -18,6 +18,8 @@ class Publish(Section):
     """Passed to fsspec, such as `endpoint_url`. Keep credentials in the environment."""
     due_hours: int = Field(default=24, ge=1, le=24 * 31)
     """Hours after midnight by which the next lists are due. Titles must last that long to be listed."""
+    blocked: Columns = ()
+    """IDs of titles to keep out of the published lists, without waiting for the catalogue to say so."""
     min_user_share: float = Field(default=0.8, ge=0, le=1)
     """Lists are refused if they cover less than this share of the users that `latest` covers."""
 
@@ -32,4 +34,4 @@ class Operations(Section):
     catch_up_days: int = Field(default=14, ge=1)
     """How far back the schedule builds missed days, and rebuilds for late rows."""
     keep_days: int | None = Field(default=None, ge=0)
-    """The schedule prunes a cutoff this many days after its window ends. By default, it keeps all."""
+    """The schedule prunes cutoffs that are this many days older than the newest. By default, it keeps all."""

@@ -3,6 +3,7 @@
 Each worker holds a file lock, which the system frees even after `kill -9`.
 """
 
+import os
 import shutil
 import tempfile
 import uuid
@@ -70,3 +71,10 @@ def _sweep(store: Store) -> None:
     for spill in Path(tempfile.gettempdir()).glob("recsys-spill-[0-9]*-*"):
         if not psutil.pid_exists(int(spill.name.split("-")[2])):
             shutil.rmtree(spill, ignore_errors=True)  # it may be another account's
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Yield a temporary folder that is swept up even if this process is killed."""
+    with tempfile.TemporaryDirectory(prefix=f"recsys-spill-{os.getpid()}-") as folder:
+        yield Path(folder)

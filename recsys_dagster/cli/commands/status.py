@@ -1,0 +1,27 @@
+"""`recsys status`."""
+
+import click
+
+from recsys_dagster.cli.options import current_workspace, project_option
+
+
+@click.command("status")
+@project_option
+def command() -> None:
+    """Show how fresh the sources, cutoffs and published lists are, and disk use.
+
+    It exits with 1 if the published lists are stale or missing, for monitoring.
+    """
+    from recsys_dagster.delivery.status import status
+
+    workspace, runs = current_workspace(), {}
+    if (workspace.store.home / "dagster").exists():
+        from recsys_dagster.orchestration.history import troubled_cutoffs
+        from recsys_dagster.orchestration.instance import open_instance
+
+        with open_instance(workspace.store) as instance:
+            runs = troubled_cutoffs(instance, workspace.store)
+    lines, alarm = status(workspace.project, workspace.store, runs)
+    click.echo("\n".join(lines))
+    if alarm:
+        raise click.ClickException(alarm)

@@ -1,0 +1,36 @@
+"""The time during which a published set is shown, and so must obey the rules."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from recsys_dagster.delivery.manifest import Manifest
+from recsys_dagster.project import Project
+
+HISTORICAL_AFTER = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Period:
+    served_from: datetime
+    valid_until: datetime
+    replay: bool
+
+
+def period_of(project: Project, last_day: date, latest: Manifest | None, now: datetime) -> Period:
+    """Return the period of a set published `now`, from sources whose newest day is `last_day`.
+
+    Historical data is replayed at its own last day, since by today's clock all its rights have ended.
+    A destination that has been live stays on today's clock, however long its sources have been stuck.
+    """
+    was_live = latest is not None and not latest.replay
+    replay = not was_live and now - project.end_of(last_day) > HISTORICAL_AFTER
+    start = project.end_of(last_day) if replay else now.astimezone(UTC)
+    day = start.astimezone(ZoneInfo(project.timezone)).date()
+    return Period(start, lists_due(project, day), replay)
+
+
+def lists_due(project: Project, cutoff: date) -> datetime:
+    """Return the instant by which a cutoff's lists should be out."""
+    assert project.publish
+    return project.end_of(cutoff) + timedelta(hours=project.publish.due_hours)

@@ -1,0 +1,75 @@
+"""Lists as files. A user's whole list is in one shard, in rank order."""
+
+import hashlib
+import math
+from pathlib import Path
+
+from recsys_dagster.delivery.destination import Destination
+from recsys_dagster.delivery.manifest import Manifest, Shard
+from recsys_dagster.project import Project
+from recsys_dagster.store import Connection, identifier, literal
+from recsys_dagster.store.activity import scratch_folder
+
+USERS_PER_SHARD = 100_000
+COPY_OPTIONS = {"parquet": "format parquet, compression zstd", "jsonl": "format json"}
+
+
+def write_set(db: Connection, project: Project, destination: Destination, manifest: Manifest) -> None:
+    """Upload `lists` and then the manifest, to which the files are added."""
+    item = ", ".join(["item_id", *_key_columns(project), "rank", "score", "reason"])
+    arm = ", experiment, arm" if project.experiment else ""
+    source = "lists join (select item_id, key from items_now) using (item_id)"
+    count = math.ceil(manifest.users / USERS_PER_SHARD)
+    listed = f"select user_id, {item}{arm} from {source} where user_id is not null"
+    manifest.columns = {name: kind for name, kind, *_ in db.execute(f"describe {listed}").fetchall()}
+    for number in range(count):
+        rows = f"{listed} and hash(user_id) % {count} = {number} order by user_id, rank"
+        manifest.shards.append(_upload(db, destination, manifest, f"lists-{number:05}", rows))
+    rows = f"select {item} from {source} where user_id is null order by rank"
+    manifest.default_list = _upload(db, destination, manifest, "default", rows)
+    destination.write_manifest(manifest)
+
+
+def remove_user(db: Connection, destination: Destination, manifest: Manifest, user_id: str) -> bool:
+    """Replace the shard that holds a user's list. Return whether one did."""
+    found = False
+    for number, shard in enumerate(manifest.shards):
+        with scratch_folder() as folder:
+            file = folder / shard.path
+            destination.download(manifest.publication, file)
+            source = _reader(manifest, file)
+            theirs = f"user_id = {literal(user_id)}"
+            [(rows,)] = db.execute(f"select count(*) from {source} where {theirs}").fetchall()
+            if rows:
+                others = f"from {source} where not {theirs}"
+                manifest.shards[number] = _upload(db, destination, manifest, f"lists-{number:05}", others)
+                manifest.rows, manifest.users, found = manifest.rows - rows, manifest.users - 1, True
+    destination.write_manifest(manifest)  # also removes an old shard that a killed attempt left
+    return found
+
+
+def _key_columns(project: Project) -> list[str]:
+    key = project.items.key if project.items else ()
+    return [f"key[{place}] as {identifier(name)}" for place, name in enumerate(key, 1) if len(key) > 1]
+
+
+def _reader(manifest: Manifest, file: Path) -> str:
+    if manifest.format == "parquet":
+        return f"read_parquet({literal(file)}, hive_partitioning = false)"
+    # Types are given, since a guess would turn an ID that looks like a date into one.
+    columns = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in manifest.columns.items())
+    return f"read_json({literal(file)}, format = 'newline_delimited', columns = {{{columns}}})"
+
+
+def _upload(db: Connection, destination: Destination, manifest: Manifest, stem: str, rows: str) -> Shard:
+    """The name holds the checksum, so that a name never stands for two contents."""
+    with scratch_folder() as folder:
+        file = folder / stem
+        [(count,)] = db.execute(
+            f"copy ({rows}) to {literal(file)} ({COPY_OPTIONS[manifest.format]})"
+        ).fetchall()
+        with file.open("rb") as written:
+            checksum = hashlib.file_digest(written, "sha256").hexdigest()
+        file = file.rename(folder / f"{stem}-{checksum[:8]}.{manifest.format}")
+        destination.upload(manifest.publication, file)
+    return Shard(path=file.name, rows=count, sha256=checksum)

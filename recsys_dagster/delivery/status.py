@@ -1,0 +1,123 @@
+"""The state of the service at a glance. It only reads."""
+
+import shutil
+from datetime import UTC, date, datetime, timedelta
+from itertools import groupby
+from zoneinfo import ZoneInfo
+
+from tqdm import tqdm
+
+from recsys_dagster.delivery.destination import Destination
+from recsys_dagster.delivery.manifest import Manifest
+from recsys_dagster.delivery.period import lists_due
+from recsys_dagster.errors import UserError
+from recsys_dagster.project import Project
+from recsys_dagster.sources.completeness import whole_through
+from recsys_dagster.sources.files import find_files
+from recsys_dagster.sources.roles import mappings
+from recsys_dagster.store import Store
+from recsys_dagster.store.freshness import CutoffState, cutoff_states, stored_sources
+from recsys_dagster.store.prune import bytes_in
+
+
+def status(project: Project, store: Store, runs: dict[date, str]) -> tuple[list[str], str | None]:
+    """Return the lines to print, and the alarm if any. `runs` has the cutoffs that failed or are running."""
+    published, alarm = _published(project)
+    sections = {
+        "Sources": _sources(project, store),
+        "Cutoffs": _cutoffs(project, store, runs),
+        "Published": published,
+        "Disk": _disk(store),
+    }
+    lines = [f"{project.name}, in {store.home} (times in {project.timezone})"]
+    for heading, rows in sections.items():
+        lines += ["", heading, *(f"  {row}" for row in rows)]
+    return lines, alarm
+
+
+def staleness(project: Project, latest: Manifest | None, now: datetime) -> str | None:
+    """Return why the published lists are stale, if they are. Republishing does not make a cutoff newer."""
+    if latest is None:
+        return "Nothing is published."
+    following = latest.cutoff + timedelta(days=1)
+    if now > (due := lists_due(project, following)):
+        return f"The published lists are stale: those of {following} were due by {_local(project, due)}."
+    if now > latest.valid_until:
+        return f"The published lists are stale: they were valid until {_local(project, latest.valid_until)}."
+    return None
+
+
+def _sources(project: Project, store: Store) -> list[str]:
+    stored, lines = stored_sources(project, store), []
+    for mapping in mappings(project):
+        if not (table := stored.get(mapping.asset)):
+            lines.append(f"{mapping.asset:<12}not read yet")
+            continue
+        facts, read = table.about.facts, store.path(mapping.asset).stat().st_mtime
+        newest = max((day for day in facts["days"] if day != date.min.isoformat()), default=None)
+        parts = [f"{facts['rows']:,} rows", f"read {_local(project, datetime.fromtimestamp(read, UTC))}"]
+        parts += [f"newest of {newest}"] if newest else []
+        try:
+            path = mapping.section.path
+            files = find_files(project.folder, path, f"{mapping.heading} path") if path else []
+            parts += (
+                ["its files have changed since"] if any(file.stat().st_mtime > read for file in files) else []
+            )
+        except UserError as error:
+            parts.append(str(error))
+        lines.append(f"{mapping.asset:<12}{', '.join(parts)}")
+    if whole := whole_through(project, store):
+        behind = (project.today() - whole).days - 1
+        lines.append(f"Whole through {whole}" + (f", {behind:,} days before yesterday." if behind else "."))
+    return lines
+
+
+def _cutoffs(project: Project, store: Store, runs: dict[date, str]) -> list[str]:
+    """Consecutive days in one state share a line."""
+    states = sorted(({state.cutoff: _word(state) for state in cutoff_states(project, store)} | runs).items())
+    lines = []
+    for (_, word), run in groupby(
+        enumerate(states), lambda pair: (pair[1][0].toordinal() - pair[0], pair[1][1])
+    ):
+        first, *later = (cutoff for _, (cutoff, _) in run)
+        days = f"{first} to {later[-1]}" if later else str(first)
+        lines.append(f"{days:<26}{word}")
+    return lines or ["None is built."]
+
+
+def _word(state: CutoffState) -> str:
+    if state.stale:
+        return f"stale: {state.stale}"
+    return "pruned" if state.is_pruned else "built, window open" if state.is_open else "built"
+
+
+def _published(project: Project) -> tuple[list[str], str | None]:
+    if not project.publish:
+        return ["The project has no [publish] section."], None
+    try:
+        destination = Destination(project)
+        latest = destination.latest()
+    except UserError as error:
+        return ["Unknown."], str(error)
+    lines = [destination.name]
+    if latest:
+        back = f", rolled back from {latest.newest_cutoff}" if latest.newest_cutoff > latest.cutoff else ""
+        replay = " (a replay of historical data)" if latest.replay else ""
+        lines += [
+            f"Cutoff {latest.cutoff}{back}: {latest.users:,} users, model {latest.model_id}",
+            f"Published {_local(project, latest.published_at)}, "
+            f"valid until {_local(project, latest.valid_until)}{replay}",
+        ]
+    return lines, staleness(project, latest, datetime.now(UTC))
+
+
+def _disk(store: Store) -> list[str]:
+    if not store.home.exists():
+        return ["Nothing is stored."]
+    sizes = {name: bytes_in(store.home / name) for name in ("derived", "records", "reports", "dagster")}
+    sizes["free"] = shutil.disk_usage(store.home).free
+    return [", ".join(f"{name} {tqdm.format_sizeof(size, 'B')}" for name, size in sizes.items())]
+
+
+def _local(project: Project, instant: datetime) -> str:
+    return f"{instant.astimezone(ZoneInfo(project.timezone)):%Y-%m-%d %H:%M}"

@@ -1,0 +1,60 @@
+"""Publishing. Its product lies outside the store, so it is no table and is never reused blindly."""
+
+from datetime import date
+from typing import Any
+
+import dagster as dg
+
+from recsys_dagster.delivery.lists import CHECKS
+from recsys_dagster.delivery.publication import Outcome, publish
+from recsys_dagster.orchestration.cutoff_asset import cutoff_partitions, user_errors_as_failures
+from recsys_dagster.packaged import code_version
+from recsys_dagster.store.checks import RejectedError
+from recsys_dagster.workspace import Workspace
+
+PUBLICATION = "publication"
+INPUTS = ("recommendations", "arm_lists", "catalog", "users")
+
+
+def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefinition:
+    @dg.asset(
+        name=PUBLICATION,
+        group_name="delivery",
+        deps=[name for name in INPUTS if name in present],
+        partitions_def=cutoff_partitions(workspace.project),
+        code_version=code_version(),
+        check_specs=[dg.AssetCheckSpec(name, asset=PUBLICATION, description=CHECKS[name]) for name in CHECKS],
+        required_resource_keys={"duckdb"},  # it holds the run's lock
+    )
+    def publication(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
+        """The lists under the newest catalogue and user rows, delivered to `[publish] path` and logged."""
+        with user_errors_as_failures():
+            try:
+                outcome = publish(
+                    workspace.project, workspace.store, date.fromisoformat(context.partition_key)
+                )
+            except RejectedError as rejection:
+                yield from _results(rejection.problems)
+                raise
+        # Whichever set is in force now has passed the checks.
+        yield dg.MaterializeResult(metadata=_metadata(outcome), check_results=_results(dict.fromkeys(CHECKS)))
+
+    return publication
+
+
+def _results(problems: dict[str, str | None]) -> list[dg.AssetCheckResult]:
+    return [
+        dg.AssetCheckResult(check_name=name, passed=problem is None, description=problem)
+        for name, problem in problems.items()
+    ]
+
+
+def _metadata(outcome: Outcome) -> dict[str, Any]:
+    figures = dict(outcome.figures)
+    return {
+        "dagster/row_count": figures.pop("rows", outcome.latest.rows),
+        "reused": not outcome.figures,
+        "in force": dg.MetadataValue.text(outcome.latest.publication),
+        "notes": dg.MetadataValue.text("\n".join(outcome.notes)),
+        **figures,
+    }
