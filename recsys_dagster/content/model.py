@@ -26,17 +26,23 @@ class Model:
         return Path(self.name).name
 
 
-def locate_model(project: Project) -> Model:
-    """Return the project's model and its exact revision. Only its first use needs the network."""
-    name = project.embedding.model
-    folder = project.folder / Path(name).expanduser()
+def find_model(base: Path, name: str, revision: str | None = None) -> Model:
+    """Return the model in the folder `base / name`, or else on the hub. The network is needed only once."""
+    folder = base / Path(name).expanduser()
     if folder.is_dir():
         return Model(name, _folder_hash(folder), folder)
     if name.startswith((".", "/", "~")):
-        raise unloadable(project, f"{folder} is not a folder")
-    name = name if "/" in name else f"sentence-transformers/{name}"  # as the library reads a short name
+        raise FileNotFoundError(f"{folder} is not a folder")
+    return Model(name, _hub_commit(name, revision))
+
+
+def locate_model(project: Project) -> Model:
+    """Return the project's embedding model, with its exact revision."""
+    name = project.embedding.model
+    if "/" not in name and not (project.folder / name).is_dir():
+        name = f"sentence-transformers/{name}"  # as the library reads a short name
     try:
-        return Model(name, _hub_commit(name, project.embedding.revision))
+        return find_model(project.folder, name, project.embedding.revision)
     except Exception as error:  # the hub's client raises HTTP, OS and value errors with no common base
         raise unloadable(project, error) from None
 

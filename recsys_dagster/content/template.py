@@ -73,7 +73,12 @@ def _columns(project: Project) -> dict[str, str]:
     items = project.items
     assert items is not None
     titles = dict.fromkeys(["title", items.title], "title") if items.title else {}
-    return titles | {name: f"fields[{place}]" for place, name in enumerate(items.card, start=1)}
+    # A list gives the same card whether it came as a list or as text split on |.
+    fields = {
+        name: rf"regexp_replace(fields[{place}], '\s*\|\s*', ', ', 'g')"
+        for place, name in enumerate(items.card, start=1)
+    }
+    return titles | fields
 
 
 def _line_sql(line: str, columns: dict[str, str]) -> str:

@@ -6,8 +6,6 @@ Importing this module takes seconds: do it only for texts that are not cached.
 """
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,8 +13,8 @@ import torch
 import transformers
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
-from torch.utils.mkldnn import to_mkldnn
 
+from recsys_dagster.content.cpu import single_threaded_workers, use_onednn
 from recsys_dagster.content.model import Model
 
 WIDTH_STEP = 4
@@ -31,8 +29,8 @@ class Transformer:
         self._model = _load(model).float().eval()
         self._limit = self._model.max_seq_length
         self._on_cpu = self._model.device.type == "cpu"
-        if self._on_cpu and torch.backends.mkldnn.is_available():
-            _use_onednn(self._model)
+        if self._on_cpu:
+            use_onednn(self._model)
 
     def measure(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
         """Return the tokens read of each text, whether it is cut, and its letters read and unknown."""
@@ -55,7 +53,7 @@ class Transformer:
         """Return a unit vector for each text, given its number of tokens."""
         batches = list(self._batches(tokens))
         features = (self._features([texts[row] for row in rows], *shape) for rows, shape in batches)
-        with _single_threaded_workers(threads if self._on_cpu else 1) as workers:
+        with single_threaded_workers(threads if self._on_cpu else 1) as workers:
             results = list(workers.map(self._forward, features))
         vectors = np.empty((len(texts), results[0].shape[1]), np.float32)
         for (rows, _), result in zip(batches, results, strict=True):
@@ -89,22 +87,3 @@ def _load(model: Model) -> SentenceTransformer:
         return SentenceTransformer(model.name, revision=model.revision, local_files_only=True)
     except OSError:  # not downloaded yet
         return SentenceTransformer(model.name, revision=model.revision)
-
-
-def _use_onednn(model: torch.nn.Module) -> None:
-    """Run the linear layers through oneDNN, still in float32. It is twice as fast on AMD processors."""
-    for parent in list(model.modules()):
-        for name, layer in parent.named_children():
-            if type(layer) is torch.nn.Linear:
-                setattr(parent, name, to_mkldnn(layer))
-
-
-@contextmanager
-def _single_threaded_workers(count: int) -> Iterator[ThreadPoolExecutor]:
-    before = torch.get_num_threads()
-    workers = ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(1,))
-    try:
-        yield workers
-    finally:
-        workers.shutdown(cancel_futures=True)
-        torch.set_num_threads(before)

@@ -21,5 +21,5 @@ def load_card_vectors(db: Connection) -> tuple[pa.Array, np.ndarray]:
 
     `item_embeddings` is attached to `db`.
     """
-    rows = db.execute("select row_hash, vector from card_vectors").to_arrow_table()
+    rows = db.sql("select row_hash, vector from card_vectors").to_arrow_table()
     return rows["row_hash"].combine_chunks(), as_matrix(rows["vector"])

@@ -9,4 +9,4 @@ class Embedding(Section):
     revision: str | None = None
     """A commit, tag or branch of the model. By default, the one that this machine first downloaded."""
     template: str | None = None
-    """A file that lays out each card, with lines such as `plot: {overview}`. By default, one line a column."""
+    """A file that lays out each card, in lines such as `plot: {overview}`. By default, a line a column."""
