@@ -1,0 +1,33 @@
+"""`recsys export`."""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from recsys_dagster.cli.options import built_cutoff_option, current_workspace, project_option
+
+
+@click.command("export")
+@click.argument("table")
+@built_cutoff_option
+@click.option(
+    "--to",
+    "file",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write: .parquet, .csv, .tsv or .jsonl. The last three may add .gz.",
+)
+@project_option
+def command(table: str, cutoff: date | None, file: Path) -> None:
+    """Write any asset's table to a file.
+
+    TABLE is an asset, such as recommendations or metrics, or a side table. `recsys sql` lists them.
+    """
+    from recsys_dagster.store.browsing import browsing
+    from recsys_dagster.store.export import id_columns, write_rows
+
+    workspace = current_workspace()
+    with browsing(workspace.project, workspace.store, cutoff) as tables:
+        count = write_rows(tables.db, tables.whole_table(table), file, id_columns(workspace.project))
+    click.echo(f"Wrote {count:,} rows of {table} at {tables.cutoff} to {file}.")
