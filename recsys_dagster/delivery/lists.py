@@ -14,7 +14,7 @@ from recsys_dagster.store.forgotten import define_is_forgotten
 
 NEWEST = date.max
 CHECKS = {
-    "rules_hold": "By the newest catalogue and user rows, every title may be shown until the next lists are due.",
+    "rules_hold": "By the newest source rows, every title may be shown until the next lists are due.",
     "enough_users": "The lists cover nearly as many users as those that they replace.",
 }
 

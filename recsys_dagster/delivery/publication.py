@@ -37,7 +37,7 @@ def publish(
         latest = destination.latest()
         if latest and latest.project != project.name:
             raise UserError(
-                f"{destination.name} holds the lists of the project {latest.project!r}, not {project.name!r}. "
+                f"{destination.name} holds the lists of {latest.project!r}, not {project.name!r}. "
                 "Change [publish] path, or remove `latest` there."
             )
         settle(store, latest)
@@ -133,7 +133,7 @@ def _told(manifest: Manifest, destination: Destination) -> list[str]:
     ]
     if manifest.replay:
         notes.append(
-            f"The data is historical, so rights were checked as of {manifest.served_from:%Y-%m-%d %H:%M} UTC, "
+            f"The data is historical, so rights were checked at {manifest.served_from:%Y-%m-%d %H:%M} UTC, "
             "not today. These lists are not for a live service."
         )
     return notes

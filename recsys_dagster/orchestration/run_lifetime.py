@@ -34,7 +34,7 @@ def duckdb_resource(store: Store) -> dg.ResourceDefinition:
 
 
 def belongs_to(run: dg.DagsterRun, instance: dg.DagsterInstance, store: Store) -> bool:
-    """An instance may serve other stores. A run is tagged as it starts; until then, the instance's folder tells."""
+    """An instance may serve other stores. Until a run is tagged, the instance's folder tells."""
     if STORE_TAG in run.tags:
         return run.tags[STORE_TAG] == str(store.home)
     return Path(instance.root_directory).parent == store.home
