@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from recsys_dagster.project.section import Columns, Section
+from recsys_dagster.project.sources import Source
 
 MetricName = Literal["views", "starts", "reach", "watch_time", "drop_off", "retention", "purchases"]
 
@@ -39,11 +40,9 @@ class Arm(Section):
         return self
 
 
-class Events(Section):
+class Events(Source):
     """The service's own events or daily figures."""
 
-    path: str
-    """A file or glob, relative to the project file."""
     user: str
     """The column of user IDs."""
     time: str

@@ -1,11 +1,14 @@
 """The top level of the project file."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from recsys_dagster.project.agreement import disagreements
 from recsys_dagster.project.content import Embedding
 from recsys_dagster.project.experiment import Experiment, Exposure
 from recsys_dagster.project.llm import Labels, Llm
@@ -18,12 +21,12 @@ from recsys_dagster.project.sources import Impressions, Items, Users, Views
 class Project(Section):
     file: Path = Field(exclude=True)
     """Where the project file lies. Not a key."""
-    name: str
+    name: str = Field(min_length=1)
     """Names the project in the UI and in reports."""
     timezone: str = "UTC"
     """An IANA zone. Cutoffs end in it, and a time without a zone is read in it."""
-    first_cutoff: date
-    """The first partition."""
+    first_cutoff: date = Field(ge=date(1971, 1, 1))
+    """The first partition. There is one for each day from then until yesterday."""
     horizon_days: int = Field(default=7, ge=1, le=366)
     """The length of the label window. Every time scale follows it."""
     list_size: int = Field(default=10, ge=1, le=500)
@@ -31,7 +34,7 @@ class Project(Section):
     complete_through: date | None = None
     """The last date that the sources hold in full. By default, the date of the latest view."""
     ready_file: str | None = None
-    """A path with `{date}` in it, such as `ready/{date}`. That file tells the schedule that the date is whole."""
+    """A path such as `ready/{date}`. That file tells the schedule that its date is whole."""
 
     views: Views | None = None
     items: Items | None = None
@@ -51,9 +54,16 @@ class Project(Section):
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str) -> str:
-        if name not in available_timezones():
-            raise ValueError(f"{name!r} is not an IANA time zone such as 'Asia/Tokyo'")
+        if name not in (zones := available_timezones() - {"localtime", "Factory"}):
+            nearest = get_close_matches(name, zones, n=1) or ["Asia/Tokyo"]
+            raise ValueError(f"{name!r} is not an IANA time zone such as {nearest[0]!r}")
         return name
+
+    @model_validator(mode="after")
+    def _sections_agree(self) -> Self:
+        if problems := list(disagreements(self)):
+            raise ValueError("; ".join(problems))
+        return self
 
     @property
     def folder(self) -> Path:

@@ -9,7 +9,7 @@ from recsys_dagster.project.section import Columns, Section
 
 
 class Source(Section):
-    path: str
+    path: str = Field(min_length=1)
     """A file, folder or glob, relative to the project file."""
     encoding: str = "utf-8"
     """The encoding of text files, such as `shift_jis`, `cp1252` or `utf-16`."""

@@ -40,12 +40,9 @@ class Version:
 
 def versions(store: Store, source: str) -> list[Version]:
     """Return a source's versions, oldest first. A later line about a version replaces the earlier."""
-    lines = (Version(**row) for file in record_files(store, f"{LEDGER}_{source}") for row in _rows(file))
+    files = record_files(store, f"{LEDGER}_{source}")
+    lines = (Version(**row) for file in files for row in pq.ParquetFile(file).read().to_pylist())
     return sorted({line.number: line for line in lines}.values(), key=lambda version: version.number)
-
-
-def _rows(file: Path) -> list[dict]:
-    return pq.ParquetFile(file).read(use_threads=False).to_pylist()
 
 
 def _write_line(store: Store, version: Version) -> None:
@@ -77,7 +74,7 @@ class Archive:
         return [version for version in self.versions if not version.withdrawn]
 
     def define_rows(self, build: Build, wanted: list[Version], like: str) -> None:
-        """Define `archived`: the rows of some versions, with the columns of the query `like` and `version`."""
+        """Define `archived`: some versions' rows, with `version` and the columns of the query `like`."""
         files = [(self.scratch if one is self.pending else self.folder) / one.file for one in wanted]
         for file in files:
             if not file.exists():
@@ -107,8 +104,8 @@ class Archive:
         build.figures(archived_versions=len(self.in_force))
         if self.pending and any(version.settings != settings for version in self.in_force):
             build.note(
-                f"{self.mapping.heading} was edited since earlier versions were archived, and they stay as they "
-                "were read. If they were read wrongly, see `recsys withdraw`."
+                f"{self.mapping.heading} was edited since earlier versions were archived, and they stay as "
+                "they were read. If they were read wrongly, see `recsys withdraw`."
             )
 
     def commit(self) -> None:
@@ -123,7 +120,7 @@ class Archive:
         assert isinstance(section, Overwritable)
         if self.in_force and size < (1 - section.max_shrink) * self.in_force[-1].size:
             raise UserError(
-                f"{heading} {section.path} shrank from {self.in_force[-1].size:,} to {size:,} keys, so it was "
-                f"not archived. If the export is cut short, export it again. If it is right, set {heading} "
-                "max_shrink = 1 for one run."
+                f"{heading} {section.path} shrank from {self.in_force[-1].size:,} to {size:,} keys, so it "
+                "was not archived. If the export is cut short, export it again. If it is right, set "
+                f"{heading} max_shrink = 1 for one run."
             )

@@ -7,7 +7,7 @@ from recsys_dagster.project import Project
 from recsys_dagster.store import Connection
 
 NO_USERS = """
-    select null::varchar as user_id, null::integer as age, null::varchar[] as offers, null::varchar as profile,
+    select null::text as user_id, null::integer as age, null::text[] as offers, null::text as profile,
         false as withdrawn, null::date as dated, null::date as known_on
     where false"""
 
@@ -20,12 +20,7 @@ def define_as_of(db: Connection, project: Project, cutoff: date, instant: dateti
     """
     instant = instant or project.end_of(min(cutoff, project.today()))
     moment = {"cutoff": f"date '{cutoff}'", "instant": f"timestamptz '{instant.isoformat()}'"}
-    attached = {
-        name
-        for (name,) in db.execute(
-            "select table_name from information_schema.tables where table_catalog not like '%_file'"
-        ).fetchall()
-    }
+    attached = {name for (name,) in db.execute("show tables").fetchall()}
     if "catalog" in attached:
         db.execute(f"create or replace temp view items_now as {query('sources/items_now').format(**moment)}")
     users = query("sources/users_now").format(**moment) if "users" in attached else NO_USERS

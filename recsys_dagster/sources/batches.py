@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from recsys_dagster.errors import UserError, suggestion
+from recsys_dagster.packaged import query
 from recsys_dagster.sources.conversion import TIMES, Cell
 from recsys_dagster.sources.files import folder_columns, short_name
 from recsys_dagster.sources.limits import MAX_ROW_BYTES
@@ -44,6 +45,9 @@ class Batches:
     def name(self, number: int) -> Path:
         return short_name(self.shards[number].file, self.folder)
 
+    def where(self, number: int, record: int) -> str:
+        return f"{self.name(number)} {self.shards[number].place(record)}"
+
     def _from_folder(self, shard: Shard, column: str) -> str | None:
         values = {
             plain(name): text for name, text in folder_columns(short_name(shard.file, self.folder)).items()
@@ -67,24 +71,27 @@ class Batches:
                     )
 
     def _define_parquet(self, numbers: list[int]) -> None:
-        shards, place = [self.shards[number] for number in numbers], "[file_index::bigint + 1]"
+        shards, its_file = [self.shards[number] for number in numbers], "[file_index::bigint + 1]"
 
         def from_folders(column: str) -> str:
-            return f"([{', '.join(self._from_folder(one, column) or 'null' for one in shards)}]::varchar[]){place}"
+            values = ", ".join(self._from_folder(shard, column) or "null" for shard in shards)
+            return f"([{values}]::varchar[]){its_file}"
 
         columns = ", ".join(
             f"{shards[0].find(column) or from_folders(column)} as r{index}"
             for index, column in enumerate(self.mapping.columns)
         )
+        files = ", ".join(shard.location for shard in shards)
         self.db.execute(f"""
             create temp view raw as
-            select {numbers}{place} as file_no, file_row_number as record, true as parsed, {columns}
-            from read_parquet([{", ".join(shard.location for shard in shards)}], hive_partitioning = false)""")
+            select {numbers}{its_file} as file_no, file_row_number as record, true as parsed, {columns}
+            from read_parquet([{files}], hive_partitioning = false)""")
 
     def _stage_text(self, numbers: list[int]) -> None:
         """Parse each text file once."""
         columns = ", ".join(f"r{index} varchar" for index in range(len(self.mapping.columns)))
         self.db.execute(f"create temp table staged (file_no integer, parsed boolean, {columns})")
+        starts = [0] * (len(self.shards) + 1)
         for number in numbers:
             shard = self.shards[number]
             cells = ", ".join(
@@ -92,88 +99,74 @@ class Batches:
                 for column in self.mapping.columns
             )
             parsed = "json is not null" if shard.format == "jsonl" else "true"
-            self.db.execute(f"insert into staged select {number}, {parsed}, {cells} from {shard.scan()}")
+            insert = f"insert into staged select {number}, {parsed}, {cells} from {shard.scan()}"
+            starts[number], starts[-1] = starts[-1], starts[-1] + self.db.execute(insert).fetchall()[0][0]
             if shard.format == "csv":
-                self._count_rejects(number)
-        self.db.execute("""
-            create temp view raw as
-            select staged.*, staged.rowid - first_row as record
-            from staged
-            join (select file_no, min(rowid) as first_row from staged group by file_no) using (file_no)""")
+                self._count_malformed(number)
+                self._drop_cut_time(shard, starts[number], starts[-1] - 1)
+        self.db.execute(
+            f"create temp view raw as select *, rowid - {starts}[file_no + 1] as record from staged"
+        )
 
-    def _count_rejects(self, number: int) -> None:
+    def _count_malformed(self, number: int) -> None:
         """Count the lines that DuckDB could not split into the header's columns."""
-        found = self.db.execute("""
-            select blank, sum(lines), min(line_byte_position, 3), bool_or(too_long)
-            from (
-                select
-                    line_byte_position,
-                    bool_and(regexp_full_match(csv_line, '[\\s,;]*')) as blank,
-                    -- An unclosed quote swallows the lines after it.
-                    max(if(error_type = 'UNQUOTED VALUE', len(string_split(trim(csv_line, chr(10)), chr(10))), 1)) as lines,
-                    bool_or(error_type = 'LINE SIZE OVER MAXIMUM') as too_long
-                from reject_errors
-                group by line_byte_position
-            )
-            group by blank""").fetchall()
+        found = self.db.execute(query("sources/malformed_rows")).fetchall()
         self.db.execute("drop table reject_errors; drop table reject_scans")
+        shard = self.shards[number]
         for blank, rows, positions, too_long in found:
-            reason = EMPTY_ROW if blank else MALFORMED
-            places = [f"{self.name(number)} {self.shards[number].place_of_byte(at)}" for at in positions]
-            if too_long:
+            if too_long is not None:
                 raise UserError(
-                    f"{self.name(number)} has a row longer than the limit of {MAX_ROW_BYTES:,} bytes, "
-                    f"or an unclosed quote. See {places[0]}."
+                    f"{self.name(number)} {shard.place_of_byte(too_long)} starts a row longer than the "
+                    f"limit of {MAX_ROW_BYTES:,} bytes, or has an unclosed quote."
                 )
+            reason = EMPTY_ROW if blank else MALFORMED
             self.tally.read += rows
             self.tally.set_aside[reason] += rows
-            room = self.tally.room_for(reason)
-            self.tally.examples[reason] += places[:room]
+            for position in positions[: self.tally.room_for(reason)]:
+                self.tally.examples[reason].append(f"{self.name(number)} {shard.place_of_byte(position)}")
+
+    def _drop_cut_time(self, shard: Shard, first: int, last: int) -> None:
+        """A file that is cut short within its last time may still parse, as a view that never was."""
+        times = [column for role in self.mapping.roles if role.kind == "time" for column in role.columns]
+        if times and shard.find(times[0]) == f"c{len(shard.columns) - 1}" and shard.ends_within_line():
+            cell = f"r{self.mapping.columns.index(times[0])}"
+            self.db.execute(f"""
+                update staged set parsed = false, {cell} = null
+                where rowid = {last} and strlen({cell}) < (
+                    select min(strlen({cell})) from staged where rowid between {first} and {last - 1}
+                    having count(*) >= 20 and min(strlen({cell})) = max(strlen({cell})))""")
 
     def _cells(self, in_text_file: bool) -> dict[str, Cell]:
         types = {name: kind for name, kind, *_ in self.db.execute("describe raw").fetchall()}
-        cells = {
-            column: Cell(
-                f"r{index}", types[f"r{index}"], in_text_file, time_format=self.mapping.section.time_format
-            )
-            for index, column in enumerate(self.mapping.columns)
-        }
-        for column, kind in dict.fromkeys(
-            (name, role.kind) for role in self.mapping.roles for name in role.columns
-        ):
-            if kind == "id" and in_text_file:
-                cells[column] = replace(cells[column], from_floats=self._written_as_floats(cells[column]))
-            elif kind in TIMES and cells[column].type == "VARCHAR":
-                cells[column] = replace(
-                    cells[column], slashed=self._day_or_month_first(column, cells[column])
-                )
+        cells = {}
+        for index, column in enumerate(self.mapping.columns):
+            kinds = {role.kind for role in self.mapping.roles if column in role.columns}
+            cell = Cell(f"r{index}", types[f"r{index}"], in_text_file, self.mapping.section.time_format)
+            if "id" in kinds and in_text_file:
+                cell = replace(cell, from_floats=self._written_as_floats(cell))
+            if kinds & {*TIMES} and cell.type == "VARCHAR":
+                cell = replace(cell, slashed=self._day_or_month_first(column, cell))
+            cells[column] = cell
         return cells
 
     def _written_as_floats(self, cell: Cell) -> str:
         """7.0 is the ID 7, except in a file that also has IDs written as 7."""
         files = self.db.execute(f"""
             select file_no from raw
-            where file_no in (select file_no from raw where suffix({cell.sql}, '.0'))
+            where file_no in (select file_no from raw where contains({cell.sql}, '.0'))
             group by file_no having not bool_or(regexp_full_match({cell.sql}, '\\d+'))""").fetchall()
         return f"file_no in {[number for (number,) in files]}" if files else "false"
 
     def _day_or_month_first(self, column: str, cell: Cell) -> str:
         """Return the format of 03/04/2024 in a column, or refuse to guess."""
-        unformatted = (
-            f"try_strptime({cell.text}, {literal(cell.time_format)}) is null" if cell.time_format else "true"
-        )
-        day_first, month_first, example = self.db.execute(f"""
-            select bool_or(part.a::integer > 12), bool_or(part.b::integer > 12), min({{'f': file_no, 'r': record, 'text': text}})
-            from (
-                select file_no, record, {cell.text} as text, regexp_extract(text, '(\\d+)\\D(\\d+)', ['a', 'b']) as part
-                from raw
-                where regexp_matches({cell.sql}, '^\\s*(\\pL+,? )?\\d\\d?[/-]\\d\\d?[/-]\\d{{4}}') and {unformatted}
-            )""").fetchall()[0]
+        unformatted = f"{cell.formatted} is null" if cell.time_format else "true"
+        sql = query("sources/slashed_dates").format(column=cell.sql, text=cell.text, unformatted=unformatted)
+        day_first, month_first, place, example = self.db.execute(sql).fetchall()[0]
         if example and day_first == month_first:
-            clock = " %H:%M:%S"[: 3 + 3 * example["text"].count(":")] if ":" in example["text"] else ""
+            clock = " %H:%M:%S"[: 3 + 3 * example.count(":")] if ":" in example else ""
             raise UserError(
-                f"{self.name(example['f'])} {self.shards[example['f']].place(example['r'])}: column {column!r} has "
-                f"dates such as {example['text'][:40]!r}, and does not tell whether the day or the month is first. "
-                f'Set {self.mapping.heading} time_format to "%d/%m/%Y{clock}" or "%m/%d/%Y{clock}".'
+                f"{self.where(*place)}: {column} has dates such as {example[:40]!r}, and does not tell "
+                f"whether the day or the month comes first. Set {self.mapping.heading} time_format to "
+                f'"%d/%m/%Y{clock}" or "%m/%d/%Y{clock}".'
             )
         return "%m/%d/%Y" if month_first else "%d/%m/%Y"

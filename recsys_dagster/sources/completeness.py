@@ -26,13 +26,13 @@ def record_completeness(build: Build, files: list[Path]) -> None:
     facts["complete_through"] = complete_through(project, last).isoformat()
     facts["evidence"] = max([last, *(day for day in dumps if day <= project.today())]).isoformat()
     if max([last, project.complete_through or last, *dumps]) >= project.today():
-        expire_at_midnight(build)
+        read_again_at(build, project.end_of(project.today()).timestamp())
 
 
-def expire_at_midnight(build: Build) -> None:
-    """Have the source read again tomorrow, since today's date went into it."""
-    midnight = build.project.end_of(build.project.today()).timestamp()
-    build.about.facts["next_time"] = min(build.about.facts.get("next_time") or midnight, midnight)
+def read_again_at(build: Build, unix_time: float | None) -> None:
+    """Note when the clock alone will change a source: a row's time comes, or today ends."""
+    if unix_time:
+        build.about.facts["expires"] = min(build.about.facts.get("expires", unix_time), unix_time)
 
 
 def _folder_dates(file: Path) -> list[date]:

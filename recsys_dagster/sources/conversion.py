@@ -7,12 +7,15 @@ from typing import Literal
 from recsys_dagster.store import literal
 
 Kind = Literal[
-    "id", "label", "text", "list", "flag", "number", "age", "position", "vector",
+    "id", "label", "text", "list", "flag", "number", "age", "position", "figure", "vector",
     "time", "bound", "date", "released",
 ]  # fmt: skip
 TIMES = ("time", "bound", "date", "released")
 SQL_TYPES: dict[Kind, str] = {
-    **dict.fromkeys(("id", "label", "text"), "varchar"),  # type: ignore[arg-type]
+    "id": "varchar",
+    "label": "varchar",
+    "text": "varchar",
+    "figure": "decimal(18, 3)",
     "list": "varchar[]",
     "flag": "boolean",
     "number": "double",
@@ -33,10 +36,10 @@ class Cell:
     sql: str
     type: str
     in_text_file: bool = False
+    time_format: str | None = None
     from_floats: str = "false"
     """SQL: whether the row's file wrote these IDs as 123.0."""
     slashed: str = "%d/%m/%Y"
-    time_format: str | None = None
 
     @property
     def is_list(self) -> bool:
@@ -58,6 +61,11 @@ class Cell:
         if self.is_fraction:
             return f"nullif(regexp_replace({self.sql}::text, '\\.0+$', ''), 'nan')"
         return f"tidy({self.sql}::text)"
+
+    @property
+    def formatted(self) -> str:
+        """SQL: the value as `time_format` reads it."""
+        return f"try_strptime({self.text}, {literal(self.time_format)})"
 
     @property
     def is_empty(self) -> str:
@@ -90,6 +98,9 @@ def convert(cell: Cell, kind: Kind) -> str:
             return f"within({_number(cell)}, 0, 130)"
         case "position":
             return f"within({_number(cell)}, 0, 1e6)::integer"
+        case "figure":
+            number = f"coalesce(within({_number(cell)}, 0, 1e12), text_flag({cell.text})::integer)"
+            return f"if({cell.is_empty}, 0, {number})::decimal(18, 3)"
         case "time":  # noon is inside the day in every reading of it
             return _time(cell, "'12:00'")
         case "bound":
@@ -135,8 +146,6 @@ def _time(cell: Cell, bare: str) -> str:
     )
     if not cell.time_format:
         return usual
-    parsed = f"try_strptime({cell.text}, {literal(cell.time_format)})"
-    has_clock = re.search(r"%-?[HITXc]", cell.time_format)
-    return (
-        f"coalesce({f'{parsed}::timestamptz' if has_clock else f'on_day({parsed}::date, {bare})'}, {usual})"
-    )
+    if re.search(r"%-?[HITXc]", cell.time_format):
+        return f"coalesce({cell.formatted}::timestamptz, {usual})"
+    return f"coalesce(on_day({cell.formatted}::date, {bare}), {usual})"

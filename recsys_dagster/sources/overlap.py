@@ -1,6 +1,7 @@
 """Whether the IDs in the views are those of the catalogue and of the users."""
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.packaged import query
 from recsys_dagster.store import Build, Connection
 
 FEW, HARDLY_ANY = 0.5, 0.02
@@ -20,10 +21,8 @@ def compare_with_views(build: Build) -> None:
     key, heading, things = (
         ("item_id", "[items]", "viewed items") if is_catalog else ("user_id", "[users]", "viewers")
     )
-    viewed, listed, both = build.db.execute(f"""
-        select count(viewed.{key}), count(listed.{key}), count(*) filter (viewed.{key} = listed.{key})
-        from (select distinct {key} from views) as viewed
-        full join (select distinct {key} from {table}) as listed on viewed.{key} = listed.{key}""").fetchall()[0]
+    sql = query("sources/overlap").format(key=key, table=table)
+    viewed, listed, both = build.db.execute(sql).fetchall()[0]
     build.figures(**{f"{things} not found": viewed - both})
     if both >= FEW * viewed:
         return

@@ -12,7 +12,7 @@ from recsys_dagster.project import Project
 from recsys_dagster.sources.archive import Archive
 from recsys_dagster.sources.checks import source_checks
 from recsys_dagster.sources.files import file_stamps, find_files
-from recsys_dagster.sources.logs import write_log
+from recsys_dagster.sources.logs import write_events, write_log
 from recsys_dagster.sources.overlap import compare_with_views
 from recsys_dagster.sources.roles import Mapping, mappings, series_part
 from recsys_dagster.sources.tables import write_catalog, write_users
@@ -40,8 +40,8 @@ def refresh_sources(project: Project, store: Store, cutoff: date | None = None) 
         shutil.rmtree(scratch, ignore_errors=True)
         try:
             drafts = draft_sources(project, store, scratch)
-            if cutoff and "views" in drafts:
-                _refuse_cutoff_before_data(project, cutoff, drafts["views"].about)
+            if cutoff:
+                refuse_cutoff_before_data(project, cutoff, drafts)
             for name, draft in drafts.items():
                 if not draft.reused:
                     store.initialise()
@@ -73,16 +73,16 @@ def _draft(
     views = (
         None if mapping.time else views
     )  # the views date the catalogue and users, and are compared with them
+    offer_order = project.items.offer_order if project.items and not mapping.time else ()
     origin = [
         code_version(),
         project.model_dump(include={"timezone", "complete_through"}),
-        [mapping.section.model_dump(), mapping.roles, series_part(project)],
+        [mapping.section.model_dump(), mapping.roles, series_part(project), offer_order],
         [stamps, forgotten_hashes(store), views and views.about.fingerprint],
     ]
     with connect(project) as db:
         stored = read_about(db, store, mapping.asset)
-        # `next_time` is when the clock alone changes the table: a row's time comes, or today ends.
-        is_current = stored and time.time() < (stored.facts.get("next_time") or float("inf"))
+        is_current = stored and time.time() < stored.facts.get("expires", float("inf"))
         if stored and is_current and stored.facts["origin"] == digest([origin, archive.versions]):
             return Draft(stored, True, store, archive)
 
@@ -104,7 +104,7 @@ def _draft(
 
 def _write(build: Build, mapping: Mapping, files: list[Path], archive: Archive, views: Draft | None) -> None:
     if mapping.time:
-        write_log(build, mapping, files, archive)
+        (write_events if mapping.asset == "events" else write_log)(build, mapping, files, archive)
         return
     last_view = date.fromisoformat(views.about.facts["last_date"]) if views else None
     (write_catalog if mapping.asset == "catalog" else write_users)(build, mapping, files, archive, last_view)
@@ -123,9 +123,11 @@ def _hash_days(build: Build) -> dict[str, str]:
     return {day.isoformat(): f"{total % 2**64:x}" for day, total in rows.fetchall()}
 
 
-def _refuse_cutoff_before_data(project: Project, cutoff: date, views: About) -> None:
-    first, last = views.facts["first_date"], views.facts["last_date"]
-    if project.learns_from_views and project.views and cutoff.isoformat() < first:
-        raise UserError(
-            f"The cutoff {cutoff} is before the data: the views in {project.views.path} run from {first} to {last}."
-        )
+def refuse_cutoff_before_data(project: Project, cutoff: date, drafts: dict[str, Draft]) -> None:
+    if project.learns_from_views and project.views:
+        first, last = (drafts["views"].about.facts[name] for name in ("first_date", "last_date"))
+        if cutoff.isoformat() < first:
+            raise UserError(
+                f"The cutoff {cutoff} is before the data: "
+                f"the views in {project.views.path} run from {first} to {last}."
+            )

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from recsys_dagster.project import Project
+from recsys_dagster.project.experiment import EVENT_FIGURES, Events
 from recsys_dagster.project.sources import Impressions, Items, Source, Users, Views
-from recsys_dagster.sources.conversion import Kind
+from recsys_dagster.sources.conversion import SQL_TYPES, Kind
+from recsys_dagster.store import identifier
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Role:
     def is_list(self) -> bool:
         return isinstance(self.source, tuple) and self.need != "required"
 
+    @property
+    def type(self) -> str:
+        return SQL_TYPES[self.kind] + "[]" * self.is_list
+
 
 @dataclass(frozen=True)
 class Mapping:
@@ -42,6 +48,11 @@ class Mapping:
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(column for role in self.roles for column in role.columns))
+
+    @property
+    def definitions(self) -> list[str]:
+        """The roles as the columns of a table."""
+        return [f"{identifier(role.name)} {role.type}" for role in self.roles]
 
     @property
     def time(self) -> str | None:
@@ -128,19 +139,33 @@ def _users(project: Project, users: Users) -> list[Role]:
     ]
 
 
+def _events(project: Project, events: Events) -> list[Role]:
+    figures = [name for name in EVENT_FIGURES if not events.kind or name == "watch_time"]
+    return [
+        Role("user_id", "user", "id", events.user, "required"),
+        Role("happened_at", "time", "time", events.time, "required"),
+        Role("kind", "kind", "label", events.kind, "required"),
+        *(Role(name, name, "figure", getattr(events, name), "required") for name in figures),
+    ]
+
+
 # Asset: its section of the project file, and its roles. Views come first, since they date the others.
 SOURCES: dict[str, tuple[str, Callable[..., list[Role]]]] = {
     "views": ("views", _views),
     "catalog": ("items", _catalog),
     "users": ("users", _users),
     "impressions": ("impressions", _impressions),
+    "events": ("experiment.events", _events),
 }
 
 
 def mappings(project: Project) -> list[Mapping]:
     """Return the sources that the project has."""
-    return [
-        Mapping(asset, f"[{name}]", section, roles(project, section))
-        for asset, (name, roles) in SOURCES.items()
-        if (section := getattr(project, name))
-    ]
+    found = []
+    for asset, (heading, roles) in SOURCES.items():
+        section: Any = project
+        for key in heading.split("."):
+            section = section and getattr(section, key)
+        if section:
+            found.append(Mapping(asset, f"[{heading}]", section, roles(project, section)))
+    return found

@@ -8,6 +8,7 @@ import io
 import shutil
 import uuid
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -83,6 +84,11 @@ class Shard:
         line = self.header_end + 1 + before.count(b"\n") + len(after) - len(after.lstrip(b"\n"))
         return f"line {line:,}"
 
+    def ends_within_line(self) -> bool:
+        with self.local.open("rb") as text:
+            text.seek(max(self.local.stat().st_size - 1, 0))
+            return text.read() != b"\n"
+
     def _row_lines(self) -> Iterator[int]:
         with self.local.open(encoding="utf-8", newline="") as text:
             if self.format == "jsonl":
@@ -110,7 +116,7 @@ def open_shard(
             f"{file} is not {encoding} text. Set {section} encoding to what it is, "
             'such as "shift_jis", "cp1252" or "utf-16".'
         ) from None
-    except (EOFError, PermissionError, gzip.BadGzipFile, zlib.error, duckdb.Error) as error:
+    except (EOFError, gzip.BadGzipFile, zlib.error, duckdb.Error) as error:
         raise damaged(file, error) from None
     return shard
 
@@ -161,19 +167,18 @@ def _open_text(db: Connection, shard: Shard, encoding: str, wanted: Collection[s
 
 
 def _find_header(shard: Shard, head: list[str], wanted: set[str]) -> None:
-    def fit(cells: list[str]) -> tuple[int, int]:
-        named = len(wanted & set(map(plain, cells)))
-        return named, 0 if named else sum(bool(cell.strip()) for cell in cells)
-
-    rows = [
-        (end, delimiter, cells)
-        for delimiter in DELIMITERS
-        for end, cells in islice(_csv_rows(head, delimiter), HEADER_WITHIN)
-        if any(cell.strip() for cell in cells)
-    ]
-    if rows:
-        shard.header_end, shard.delimiter, cells = max(rows, key=lambda row: (*fit(row[2]), -row[0]))
-        shard.columns = [(name.strip(), "VARCHAR") for name in cells]
+    """Take the row that names most wanted columns; failing that, the first of the widest regular table."""
+    best = None
+    for delimiter in DELIMITERS:
+        rows = [row for row in islice(_csv_rows(head, delimiter), HEADER_WITHIN) if "".join(row[1]).strip()]
+        widths = Counter(len(cells) for _, cells in rows)
+        for end, cells in rows:
+            filled = sum(bool(cell.strip()) for cell in cells)
+            is_table = filled > max(1, len(cells) / 2)
+            fit = (len(wanted & set(map(plain, cells))), is_table, widths[len(cells)], -end)
+            if best is None or fit > best:
+                best, shard.header_end, shard.delimiter = fit, end, delimiter
+                shard.columns = [(name.strip(), "VARCHAR") for name in cells]
 
 
 def _csv_rows(lines: IO[str] | list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -29,7 +29,7 @@ class Tally:
     examples: dict[str, list[str]] = field(default_factory=dict)
     advice: dict[str, str] = field(default_factory=dict)
     """For a reason that a setting can cure, the sentence that names the setting."""
-    rule_doubts: set[str] = field(default_factory=set)
+    rules: set[str] = field(default_factory=set)
     """The doubts that keep items from users."""
 
     @property
@@ -58,7 +58,7 @@ class Tally:
                 f"{where}: {count:,} of {self.read:,} rows are bad. {self._explain(bad)} "
                 f"To go on without them, raise {mapping.heading} max_bad_share."
             )
-        for reason in sorted(self.rule_doubts):
+        for reason in sorted(self.rules):
             if self.doubts[reason] > max(
                 ALWAYS_TOLERATED, max(0.5, mapping.section.max_bad_share) * self.used
             ):
@@ -74,7 +74,7 @@ class Tally:
         for reason in sorted(self.set_aside):
             build.note(f"Set aside {self._explain([reason])}")
         for reason in sorted(self.doubts):
-            outcome = "Kept on the safe side" if reason in self.rule_doubts else "Taken as missing"
+            outcome = "Kept on the safe side" if reason in self.rules else "Taken as missing"
             build.note(f"{outcome} in {self._explain([reason])}")
 
     def _explain(self, reasons: list[str]) -> str:

@@ -1,12 +1,12 @@
 -- Grain: the rows of each key that differs from the dump before. A key that is gone repeats its last
--- rows as withdrawn. {dumps} holds full dumps, told apart by `dated`.
+-- rows as withdrawn. `dumps` holds full dumps, told apart by `dated`.
 with dates as (
     select dated, lag(dated) over (order by dated) as before, lead(dated) over (order by dated) as after
-    from (select distinct dated from {dumps})
+    from (select distinct dated from dumps)
 ),
 
 states as (
-    select {key}, dated, bit_xor(md5_number(row_hash)) as state from {dumps} group by all
+    select {key}, dated, bit_xor(md5_number(row_hash)) as state from dumps group by all
 ),
 
 steps as (
@@ -22,10 +22,10 @@ steps as (
 )
 
 select rows.*, false as withdrawn
-from {dumps} as rows
+from dumps as rows
 semi join (from steps where changed) using ({key}, dated)
 union all by name
 select rows.* replace (steps.after as dated), true as withdrawn
-from {dumps} as rows
+from dumps as rows
 join steps using ({key}, dated)
 where steps.gone

@@ -1,5 +1,5 @@
 -- Grain: one row per item, as known on {cutoff}. Of the rows that share a key in its last version, the
--- newest that is available at {instant} counts, and then the one that allows least.
+-- newest that has become available by {instant} counts, and then the one that allows least.
 select catalog.*
 from catalog
 semi join (
@@ -9,9 +9,9 @@ qualify row_number() over (
     partition by item_id
     order by
         coalesce(available_from > {instant}, false),
-        coalesce(available_until <= {instant}, false),
         available_from desc nulls last,
         excluded_by is null,
         coalesce(min_age, 18) desc,
+        available_until nulls last,
         row_hash
 ) = 1

@@ -1,7 +1,11 @@
 -- Grain: one row per reason and file, with the first few rows it concerns.
 -- A row that is set aside has one reason. A row that is used has one for each unreadable value.
 with reasons as (
-    select file_no, record, fault is not null as set_aside, unnest(if(set_aside, [fault], doubts)) as found
+    select
+        file_no,
+        record,
+        fault is not null as set_aside,
+        unnest(if(set_aside, [fault], list_distinct(doubts))) as found
     from typed
     where not forgotten
 )

@@ -19,6 +19,7 @@ end;
 
 -- `slashed` is the format of 03/04/2024 in this column, if its values tell.
 create or replace temp macro written_day(day, slashed) as case
+    when regexp_full_match(day, '\d{4}-0\d-\d') then null  -- cut short
     when regexp_full_match(day, '\d{4}\D.*|\d{8}') then try_strptime(
         day, ['%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%Y%m%d', '%Y年%m月%d日'])
     when regexp_full_match(day, '\d\d?[/-]\d\d?[/-]\d{4}') then try_strptime(replace(day, '-', '/'), slashed)

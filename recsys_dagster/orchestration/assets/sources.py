@@ -45,6 +45,7 @@ def source_assets(workspace: Workspace) -> dg.AssetsDefinition:
         ],
         check_specs=[spec for name in checks for spec in check_specs(name, checks[name])],
         can_subset=True,
+        required_resource_keys={"duckdb"},  # it marks the store as in use while the run lasts
     )
     def sources(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
         partition = context.run.tags.get("dagster/partition")

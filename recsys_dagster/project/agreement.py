@@ -1,0 +1,58 @@
+"""The rules that span sections of the project file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from recsys_dagster.project.model import Project
+
+
+def disagreements(project: Project) -> Iterator[str]:
+    """Yield what one part of the file needs and another lacks."""
+    yield from _sources(project)
+    yield from _experiments(project)
+    if project.ready_file and "{date}" not in project.ready_file:
+        yield 'ready_file needs {date} in it, as in "ready/{date}"'
+
+
+def _sources(project: Project) -> Iterator[str]:
+    items, users = project.items, project.users
+    if project.learns_from_views and not project.views:
+        yield '[views] is missing; without a log, set [labels] source = "llm"'
+    if not project.learns_from_views:
+        if not project.has_text:
+            yield '[labels] source = "llm" needs [items] with title or card'
+        if not users or not (users.generate or users.profile):
+            yield '[labels] source = "llm" needs [users] with profile or generate'
+    widths = {
+        name: len(columns)
+        for name, columns in {
+            "[items] key": items and items.key,
+            "[views] item": project.views and project.views.item,
+            "[impressions] item": project.impressions and project.impressions.item,
+        }.items()
+        if columns
+    }
+    if len(set(widths.values())) > 1:
+        counts = ", ".join(f"{name} has {width}" for name, width in widths.items())
+        yield f"an item needs the same number of columns everywhere, but {counts}"
+    if items and items.offer and not items.offer_order and not (users and users.offers):
+        yield "[items] offer needs offer_order or [users] offers, or nobody could be offered anything"
+
+
+def _experiments(project: Project) -> Iterator[str]:
+    experiment, exposure, shown = project.experiment, project.exposure, project.impressions
+    if experiment and not project.learns_from_views:
+        yield '[experiment] needs [labels] source = "views"'
+    if experiment and not project.publish:
+        yield "[experiment] needs [publish], which delivers each arm's lists"
+    if experiment and not project.has_text and any(arm.system == "cosine" for arm in experiment.arms):
+        yield 'an arm with system = "cosine" needs [items] with title or card'
+    if exposure.weigh_training and not (shown and shown.position):
+        yield "[exposure] weigh_training needs [impressions] position"
+    if exposure.shuffled_surfaces and not (shown and shown.position and shown.surface):
+        yield "[exposure] shuffled_surfaces needs [impressions] surface and position"
+    if exposure.randomised_share and not project.publish:
+        yield "[exposure] randomised_share needs [publish]"

@@ -1,0 +1,49 @@
+"""Turn dated dumps, or an archive and today's table, into each key's changes."""
+
+from datetime import date
+from itertools import pairwise
+
+from recsys_dagster.packaged import query
+from recsys_dagster.sources.archive import Archive
+from recsys_dagster.sources.completeness import complete_through
+from recsys_dagster.store import Build
+
+SHARP_DROP = 0.5
+
+
+def define_changes(build: Build, archive: Archive, key: str, latest: date | None) -> None:
+    """Define `changes` from `dumps`. `latest` is the date of the sources' latest row."""
+    build.db.execute("drop table loaded")
+    if archive.mapping.is_archived:
+        _from_archive(build, archive, key, complete_through(build.project, latest))
+    else:
+        _from_dumps(build, key)
+
+
+def _from_dumps(build: Build, key: str) -> None:
+    build.db.execute(f"create temp table changes as {query('sources/dump_changes').format(key=key)}")
+    sizes = build.db.execute("select dated, count(*) from dumps group by dated order by dated").fetchall()
+    build.figures(dumps=len(sizes))
+    for (_, before), (dated, size) in pairwise(sizes):
+        if size < SHARP_DROP * before:
+            build.note(
+                f"The dump of {dated} has {size:,} rows after {before:,}. The rest count as withdrawn."
+            )
+
+
+def _from_archive(build: Build, archive: Archive, key: str, complete: date) -> None:
+    like = "select * exclude (dated), false as withdrawn from dumps"
+    archive.define_rows(build, archive.versions, like)
+    size = build.value(f"select count(distinct {key}) from dumps")
+    archive.add(build, query("sources/new_version").format(key=key), size, complete)
+    archive.define_rows(build, archive.versions, like)
+    in_force = archive.in_force
+    dates = [next(good.dated for good in in_force if good.number >= one.number) for one in archive.versions]
+    build.db.execute(
+        f"create temp table changes as {query('sources/archive_changes').format(key=key)}",
+        {"versions": [version.number for version in archive.versions], "dates": dates},
+    )
+    build.note(
+        f"{archive.mapping.heading} has no snapshot, and its archive starts on {dates[0]}. "
+        "Earlier cutoffs use the rows of that date, which may know the future."
+    )

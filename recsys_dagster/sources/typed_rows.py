@@ -1,0 +1,132 @@
+"""The query that gives each raw row its typed roles, and says what is wrong with it."""
+
+from dataclasses import dataclass
+
+from recsys_dagster.sources.conversion import TIMES, Cell, convert
+from recsys_dagster.sources.roles import Mapping, Role
+from recsys_dagster.sources.shards import plain
+from recsys_dagster.sources.tally import EMPTY_ROW, FUTURE, MALFORMED, REPEATED_HEADER
+from recsys_dagster.store import identifier, literal
+
+ALWAYS_READABLE = ("id", "label", "text", "list")
+# A zero that was read as Unix time, or a placeholder such as 0001-01-01.
+TOO_OLD = "< timestamptz '1971-01-01 00:00:00+00'"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that can be wrong with a row."""
+
+    test: str
+    reason: str
+    shown: str = "null"
+    """SQL for the value that a message may quote. Never an ID or anything else about a person."""
+    advice: str = ""
+    column: str = ""
+    is_rule: bool = False
+
+    @property
+    def branch(self) -> str:
+        found = f"struct_pack(reason := {literal(self.reason)}, value := left({self.shown}::text, 40))"
+        return f"when {self.test} then {found}"
+
+
+@dataclass(frozen=True)
+class TypedRows:
+    mapping: Mapping
+    cells: dict[str, Cell]
+    is_future: str
+    """SQL: whether a log's row is dated after now."""
+
+    @property
+    def is_unusable(self) -> str:
+        """SQL over the roles alone that holds for just the rows that have a fault."""
+        tests = [f"{role.name} is null" for role in self._required]
+        if self.mapping.time:
+            tests += [f"{self.mapping.time} {TOO_OLD}", self.is_future]
+        return " or ".join(tests)
+
+    @property
+    def faults(self) -> list[Finding]:
+        """Why a row is set aside. The first that holds is its reason."""
+        found = [
+            Finding("not parsed", MALFORMED),
+            Finding(" and ".join(cell.is_empty for cell in self.cells.values()), EMPTY_ROW),
+            Finding(self._is_header, REPEATED_HEADER),
+        ]
+        for role in self._required:
+            columns, lacks = " or ".join(role.columns), f"{role.name} is null"
+            empty = " or ".join(self.cells[column].is_empty for column in role.columns)
+            shown = self.cells[role.columns[0]].sql if role.kind in TIMES else "null"
+            found.append(Finding(f"{lacks} and ({empty})", f"empty {columns}"))
+            found.append(Finding(lacks, f"unreadable {columns}", shown, self._advice(role)))
+            if role.kind == "time":
+                found.append(Finding(f"{role.name} {TOO_OLD}", f"{columns} before 1971", shown))
+                found.append(Finding(self.is_future, FUTURE, shown))
+        return found
+
+    @property
+    def doubts(self) -> list[Finding]:
+        """Unreadable values that a row can do without. Vectors are counted apart."""
+        return [
+            Finding(
+                f"{identifier(role.name)}{f'[{place}]' * role.is_list} is null "
+                f"and not {self.cells[column].is_empty}",
+                f"unreadable {column}",
+                "null" if self.mapping.asset == "users" else self.cells[column].sql,
+                self._advice(role),
+                column,
+                role.need == "rule",
+            )
+            for role in self.mapping.roles
+            if role.need != "required" and role.kind not in (*ALWAYS_READABLE, "vector")
+            for place, column in enumerate(role.columns, 1)
+        ]
+
+    @property
+    def sql(self) -> str:
+        roles, doubts = self.mapping.roles, self.doubts
+        values = [self._value(role) for role in roles]
+        values[0] = f"if({self._is_header}, null, {values[0]})"
+        named = ", ".join(
+            f"{value} as {identifier(role.name)}" for value, role in zip(values, roles, strict=True)
+        )
+        unreadable = ", ".join(f"if({doubt.test}, {literal(doubt.column)}, null)" for doubt in doubts)
+        doubted = ", ".join(f"case {doubt.branch} end" for doubt in doubts)
+        forgotten = "coalesce(is_forgotten(user_id), false)" if roles[0].name == "user_id" else "false"
+        return f"""
+            select
+                *,
+                {forgotten} as forgotten,
+                case {" ".join(fault.branch for fault in self.faults)} end as fault,
+                [{unreadable}]::varchar[] as unreadable,
+                list_filter([{doubted}]::struct(reason text, value text)[], lambda x: x is not null) as doubts
+            from (select *, {named} from raw)"""
+
+    @property
+    def _required(self) -> list[Role]:
+        return [role for role in self.mapping.roles if role.need == "required" and role.columns]
+
+    @property
+    def _is_header(self) -> str:
+        """Joining files leaves their headers among the rows."""
+        cells = list(self.cells.items())[:2]
+        tests = [f"lower(trim({cell.sql}, chr(65279))) = {literal(plain(name))}" for name, cell in cells]
+        return " and ".join(tests) if cells[0][1].in_text_file else "false"
+
+    def _value(self, role: Role) -> str:
+        values = [convert(self.cells[column], role.kind) for column in role.columns]
+        if role.is_list:
+            return f"[{', '.join(values)}]::{role.type}"
+        if len(values) > 1:
+            return " || '|' || ".join(f"key_part({value})" for value in values)
+        return values[0] if values else f"null::{role.type}"
+
+    def _advice(self, role: Role) -> str:
+        if role.kind in TIMES:
+            return f"If these are times, set {self.mapping.heading} time_format."
+        return {
+            "id": "A spreadsheet or a float has rounded such IDs, or a quote is not closed.",
+            "flag": "A flag is true, yes or 1, or false, no, 0 or empty.",
+            "age": "An age or rating is a number of years.",
+        }.get(role.kind, "")
