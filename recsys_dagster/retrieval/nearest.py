@@ -79,7 +79,7 @@ def top_k(scores: np.ndarray, k: int) -> Found:
     """
     count, width = scores.shape
     floor = np.full((count, 1), np.finfo(scores.dtype).min)
-    if width > k:
+    if count and width > k:
         # The k-th highest of some groups' maxima is just under the k-th highest score, and far cheaper.
         groups = min(width, max(8 * k, 512))
         maxima = scores[:, : width - width % groups].reshape(count, -1, groups).max(axis=1)

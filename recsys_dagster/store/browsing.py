@@ -7,6 +7,7 @@ from datetime import date
 
 import duckdb
 
+from recsys_dagster.delivery.serving_log import define_serving_log, publications
 from recsys_dagster.errors import UserError, suggestion
 from recsys_dagster.project import Project
 from recsys_dagster.store.connection import Connection, identifier
@@ -14,7 +15,7 @@ from recsys_dagster.store.home import SOURCES, Store
 from recsys_dagster.store.reading import latest_cutoff, open_cutoff
 from recsys_dagster.store.table import Table
 
-SORTED_FIRST = ("user_id", "rank")
+SORTED_FIRST = ("published_at", "user_id", "rank")
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,9 @@ class Browser:
 
     @property
     def names(self) -> list[str]:
-        """Every asset's table and side table."""
-        return sorted(name for asset in self.assets.values() for name in asset.about.facts["tables"])
+        """Every asset's table and side table, and the serving log if anything was published."""
+        names = [name for asset in self.assets.values() for name in asset.about.facts["tables"]]
+        return sorted([*names, "serving_log"] if publications(self.store) else names)
 
     def whole_table(self, name: str) -> str:
         """Return a query for a table's rows, in an order that is always the same."""
@@ -68,6 +70,7 @@ def browsing(project: Project, store: Store, cutoff: date | None) -> Iterator[Br
     cutoff = cutoff or latest_cutoff(store)
     db, assets = open_cutoff(project, store, cutoff)
     with db:
+        define_serving_log(db, store)
         yield Browser(db, store, cutoff, assets)
 
 

@@ -58,12 +58,9 @@ def _print_tables(tables: Browser) -> None:
             select table_name, list(column_name order by column_index)
             from duckdb_columns() where database_name = 'temp' group by all""").fetchall()
     )
-    rows = [
-        (name, asset.name, columns[name])
-        for asset in tables.assets.values()
-        for name in asset.about.facts["tables"]
-    ]
-    click.echo(aligned(["table", "asset", f"columns at {tables.cutoff}"], rows))
+    click.echo(
+        aligned(["table", f"columns at {tables.cutoff}"], [(name, columns[name]) for name in tables.names])
+    )
 
 
 def _print_rows(db: Connection, header: list[str], max_rows: int) -> None:
