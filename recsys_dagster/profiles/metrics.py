@@ -1,0 +1,57 @@
+"""How well the ranker orders the labelled candidates of users that it never trained on."""
+
+import numpy as np
+
+from recsys_dagster.evaluation.ranking_metrics import metrics_of_scores
+from recsys_dagster.evaluation.scorecard import HEADLINE_K, Scorecard
+from recsys_dagster.packaged import query
+from recsys_dagster.profiles.recall import estimate_recall
+from recsys_dagster.store import Build
+
+
+def write_metrics(build: Build) -> None:
+    rows = build.db.execute(query("profiles/held_out_rows")).fetchnumpy()
+    card = Scorecard()
+    for k in sorted({HEADLINE_K, build.project.list_size}):
+        ranker, cosine = (
+            metrics_of_scores(rows["user"], -rows[rank], rows["label"], k) for rank in ("rank", "cosine_rank")
+        )
+        systems = {"served": ranker, "ranker": ranker, "cosine": cosine}
+        card.add(systems, k, positives="candidates", pairs=[("served", "cosine"), ("ranker", "cosine")])
+    recall = _add_candidate_recall(build, card)
+    card.write(build)
+
+    held_out = build.value("select count(*) from readers where split = 'test'")
+    labelled, positives = np.bincount(rows["user"]), np.bincount(rows["user"], rows["label"])
+    scored, only_positives = int((positives > 0).sum()), int((positives == labelled).sum())
+    build.figures(held_out_users=held_out, no_positive=held_out - scored, only_positives=only_positives)
+    [(model, rubric)] = build.db.execute("select min(model), min(rubric) from llm_labels").fetchall()
+    build.about.facts["protocol"] = {
+        "Labels": f"Model-labelled by {model}; they say nothing yet about real readers. {rubric}",
+        "Split": f"A fifth of the users are held out by a hash of their ID: {held_out:,} users. "
+        "None of their labels trains the ranker.",
+        "Users scored": f"The {scored:,} held-out users with a positive, each weighing the same. "
+        f"{only_positives:,} of them have only positives, so any order is perfect for them.",
+        "Left out": f"{held_out - scored:,} held-out users with no positive. "
+        "A candidate with no label is taken out of both orders.",
+        "Denominator": "The positives among the user's candidates; the ideal order is of all of them.",
+        "Candidate recall": recall,
+    }
+    if not scored:
+        build.note("No held-out user has a positive label, so there are no metrics. Add profiles.")
+
+
+def _add_candidate_recall(build: Build, card: Scorecard) -> str:
+    users = build.db.execute(query("profiles/recall_counts")).fetchnumpy()
+    if not users["found"].sum() + users["hits"].sum():
+        return "Not estimated: it needs a held-out user with a positive and labelled items outside the candidates."
+    recall = estimate_recall(users["found"], users["outside"], users["sampled"], users["hits"])
+    card.add_figure(
+        "candidates", "candidate_recall", recall.mean, recall.users, bounds=(recall.low, recall.high)
+    )
+    build.figures(candidate_recall=recall.mean)
+    return (
+        f"About {recall.mean:.1%} of all positives are among the candidates (95% interval {recall.low:.1%} to "
+        f"{recall.high:.1%}). This is estimated from {users['sampled'].sum():,} random items outside them, "
+        f"of which {users['hits'].sum():,} were positive."
+    )
