@@ -1,18 +1,56 @@
 """The sections on retrieval, ranking and the machine that runs them."""
 
 import os
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from recsys_dagster.project.section import Section
 
+DEFAULT_ROUTES = {
+    "popularity": 40,
+    "people": 20,
+    "covisitation": 20,
+    "new": 20,
+    "text": 15,
+    "vectors": 10,
+    "genres": 10,
+    "factorisation": 10,
+}
+DEFAULT_FAMILIES = ("user", "item", "interaction", "retrieval", "context")
+
 
 class Retrieval(Section):
-    pass
+    routes: dict[str, Annotated[int, Field(ge=0, le=1500)]] = {}
+    """How many titles a route proposes, where the default does not suit: `{ factorisation = 20, text = 0 }`.
+    The routes are `popularity`, `people`, `covisitation`, `new`, `text`, `vectors`, `genres`,
+    `factorisation`, and your own as `"module:Class"`. `popularity` always proposes enough to fill a list."""
+    history_half_life: float = Field(default=4.0, gt=0)
+    """The age, in horizons, at which a view weighs half as much in a user's profile. `inf` gives the plain mean."""
+
+    def depths(self, list_size: int) -> dict[str, int]:
+        """Return how many titles each route in use proposes."""
+        depths = DEFAULT_ROUTES | self.routes
+        depths["popularity"] = max(depths["popularity"], kept_ranks(list_size))
+        return {name: depth for name, depth in depths.items() if depth}
+
+
+def kept_ranks(list_size: int) -> int:
+    """Return how many ranks are stored per user: the list, and a reserve that refills it at publication."""
+    return list_size + max(list_size, 10)
 
 
 class Ranking(Section):
-    pass
+    features: tuple[str, ...] = DEFAULT_FAMILIES
+    """The features that the ranker sees: families, single features, and your own as `"module:name"`."""
+    without: tuple[str, ...] = ()
+    """Families or single features to leave out of `features`."""
+    negatives: Literal["impressions", "sampled"] = "impressions"
+    """With `[impressions]`, titles shown and not viewed are the preferred negatives. `sampled` ignores the log."""
+    positives: Literal["all", "after_impression"] = "all"
+    """`after_impression` trains only on views that follow an impression of the title."""
+    max_per_genre: int | None = Field(default=None, ge=1)
+    """Diversity: titles past this many of one leading genre move below all others."""
 
 
 class Runtime(Section):
@@ -22,3 +60,5 @@ class Runtime(Section):
     """Threads for DuckDB, XGBoost and the per-batch work. By default, one per core."""
     memory_mb: int = Field(default=2048, ge=256)
     """Memory that DuckDB may hold before it spills to disk."""
+    dask_scheduler: str | None = None
+    """The address of a Dask scheduler, such as `tcp://127.0.0.1:8786`, that takes the per-batch work."""

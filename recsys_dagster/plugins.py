@@ -1,0 +1,31 @@
+"""A team's own routes and features, named in the project file as `module:Name`."""
+
+import inspect
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from recsys_dagster.errors import UserError
+from recsys_dagster.project import Project
+
+
+def load_plugin(project: Project, name: str, kind: type) -> Any:
+    """Return the subclass or instance of `kind` that `name` names. Its module may lie beside the project file."""
+    module, _, attribute = name.partition(":")
+    if str(project.folder) not in sys.path:
+        sys.path.append(str(project.folder))
+    try:
+        plugin = getattr(import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise UserError(f"Cannot load {name!r}, which {project.file} names: {error}") from None
+    if not (isinstance(plugin, kind) or (inspect.isclass(plugin) and issubclass(plugin, kind))):
+        raise UserError(f"{name!r}, which {project.file} names, is not a {kind.__name__}.")
+    return plugin
+
+
+def plugin_sources(project: Project, names: Iterable[str]) -> list[str]:
+    """Return the code of the plugins among `names`, so that editing it rebuilds what it made."""
+    modules = [name.partition(":")[0] for name in names if ":" in name and load_plugin(project, name, object)]
+    return [Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8") for module in modules]

@@ -1,0 +1,72 @@
+"""The features that a project's ranker sees, and their values for a batch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from recsys_dagster.errors import UserError, suggestion
+from recsys_dagster.plugins import load_plugin
+from recsys_dagster.project import Project
+from recsys_dagster.ranking.features import items, users
+from recsys_dagster.ranking.features.base import Feature
+from recsys_dagster.ranking.features.retrieval import route_features
+from recsys_dagster.retrieval.merge import Candidates
+from recsys_dagster.retrieval.titles import Titles
+from recsys_dagster.retrieval.users import Batch
+
+__all__ = ["Feature", "FeatureTable", "all_features", "features_of"]
+
+
+def all_features(project: Project) -> list[Feature]:
+    """Return every built-in definition, whether or not it is in use, with those of the project's routes."""
+    return [*users.FEATURES, *items.FEATURES, *route_features(project)]
+
+
+def features_of(project: Project) -> list[Feature]:
+    """Return the features in use. They follow from the project file alone, so every cutoff has the same."""
+    settings, defined = project.ranking, all_features(project)
+    own = [load_plugin(project, name, Feature) for name in settings.features if ":" in name]
+    known = {
+        "interaction",
+        "context",
+        *(name for feature in defined for name in (feature.name, feature.family)),
+    }
+    for name in (*settings.features, *settings.without):
+        if ":" not in name and name not in known:
+            raise UserError(f"[ranking] names no feature or family {name!r}. {suggestion(name, known)}")
+    chosen = [
+        feature
+        for feature in defined
+        if {feature.name, feature.family} & set(settings.features)
+        and not {feature.name, feature.family} & set(settings.without)
+    ]
+    features = [feature for feature in (*chosen, *own) if feature.when(project)]
+    if not features:
+        raise UserError("[ranking] features and without leave the ranker no feature.")
+    return features
+
+
+class FeatureTable:
+    """Computes features at one cutoff. Those of titles are worked out once, for all batches."""
+
+    def __init__(self, features: Sequence[Feature], titles: Titles) -> None:
+        self.features = features
+        self.per_title = {
+            feature.name: feature.compute(titles).astype(np.float32)
+            for feature in features
+            if feature.per == "title"
+        }
+
+    def __call__(self, batch: Batch, candidates: Candidates) -> np.ndarray:
+        """Return features by candidates."""
+        pairs = candidates.pairs
+        values = np.empty((len(self.features), len(pairs)), np.float32)
+        titles = pairs.titles.astype(np.intp)
+        for feature, row in zip(self.features, values, strict=True):
+            if feature.per == "title":
+                self.per_title[feature.name].take(titles, out=row, mode="clip")
+            elif feature.per == "user":
+                row[:] = pairs.spread(feature.compute(batch).astype(np.float32))
+            else:
+                row[:] = feature.compute(batch, candidates)
+        return values

@@ -1,0 +1,139 @@
+"""Make every user's list, batch by batch, and check it before it is published."""
+
+import re
+
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from recsys_dagster.packaged import query
+from recsys_dagster.parallel import map_batches
+from recsys_dagster.progress import track
+from recsys_dagster.project import Project
+from recsys_dagster.project.ranking import kept_ranks
+from recsys_dagster.ranking.features import FeatureTable, features_of
+from recsys_dagster.ranking.lists import ListMaker
+from recsys_dagster.ranking.model import Ranker
+from recsys_dagster.ranking.rule_check import rule_breaks
+from recsys_dagster.retrieval.routes import Route, routes_of
+from recsys_dagster.retrieval.scene import Scene, Timeline
+from recsys_dagster.retrieval.users import in_batches
+from recsys_dagster.store import Build, Check, Connection, Table, identifier
+from recsys_dagster.store.batches import append_all, read_by_user
+
+
+def list_maker(db: Connection, project: Project, scene: Scene, ranker: Table) -> ListMaker:
+    facts = ranker.about.facts
+    return ListMaker(
+        titles=scene.titles,
+        half_life=scene.half_life,
+        routes=list(routes_of(project)),
+        features=FeatureTable(features_of(project), scene.titles),
+        ranker=Ranker.read(db) if facts["trained"] else None,
+        served=facts["gate"]["served"],
+        max_per_genre=project.ranking.max_per_genre,
+        list_size=project.list_size,
+        kept_ranks=kept_ranks(project.list_size),
+        keeps_features=project.publish is not None,
+    )
+
+
+def write_recommendations(build: Build) -> None:
+    db, project = build.db, build.project
+    scene = Timeline(db, project, build.cutoff).scene(build.cutoff)
+    maker = list_maker(db, project, scene, build.inputs["ranker"])
+    with threadpool_limits(1, "blas"):
+        for route in maker.routes:
+            if "{viewed}" in route.reason:  # only these look up evidence
+                route.fit(scene, audience_size=0)
+
+    batches = in_batches(scene.users.traits["code"])
+    tasks = zip(map(scene.users.take, batches), read_by_user(db, "candidate_rows", batches), strict=True)
+    append_all(build, track(map_batches(maker, tasks, project.runtime), "ranking", len(batches)))
+    _write_reason_texts(build, maker.routes)
+    _write_views(build)
+
+    users, rows, items, short = db.execute(
+        query("ranking/list_figures"), {"size": project.list_size}
+    ).fetchall()[0]
+    build.about.facts |= {"rows": rows, "model_id": build.inputs["ranker"].about.facts["model_id"]}
+    build.figures(users=users, distinct_items=items, short_lists=short)
+    if short:
+        build.note(f"{short:,} users have fewer than {project.list_size} unseen titles that they may play.")
+
+
+def _write_reason_texts(build: Build, routes: list[Route]) -> None:
+    """Store each route's sentence as a format for SQL, and the names that its codes stand for."""
+    formats = [re.sub("{shared}", "{1}", re.sub("{viewed}", "{0}", route.reason)) for route in routes]
+    build.append(
+        "reason_formats",
+        pa.table({"route_code": range(len(routes)), "route": [r.name for r in routes], "sentence": formats}),
+    )
+    for code, route in enumerate(routes):
+        names = route.shared_names
+        build.append(
+            "reason_names",
+            pa.table(
+                {
+                    "route_code": pa.repeat(code, len(names)),
+                    "shared_code": pa.array(range(len(names)), pa.int32()),
+                    "shared_name": names,
+                }
+            ),
+        )
+
+
+def _write_views(build: Build) -> None:
+    """Spell the coded rows out. The file keeps its own copy of the names, so that it can be read alone."""
+    project = build.project
+    key = project.items.key if project.items and len(project.items.key) > 1 else ()
+    taken = {"user_id", "item_id", "rank", "score", "reason"}
+    key_columns = "".join(
+        f"key[{place}] as {identifier(f'key_{name}' if name.lower() in taken else name)}, "
+        for place, name in enumerate(key, 1)
+    )
+    build.db.execute(f"""
+        create table ranked_users as select user_code, user_id from listed_users;
+        create table ranked_items as from listable_items;
+        create table ranked_titles as select title_code, coalesce(title, series) as name, series from titles;
+        create view ranked_lists as {query("ranking/ranked_lists")};
+        create view reserve as select * exclude (key) from ranked_lists where user_id is not null;
+        create view recommendations as
+        select user_id, item_id, {key_columns} rank, score, reason from ranked_lists
+        where user_id is not null and rank <= {project.list_size};
+        create table default_list as
+        select item_id,  series, rank, score, reason from ranked_lists where user_id is null order by rank""")
+    if project.publish:
+        build.db.execute("""
+            create view listed_features as
+            select user_id, series, listed_feature_rows.* exclude (user_code, title_code)
+            from listed_feature_rows join ranked_users using (user_code) join ranked_titles using (title_code)""")
+
+
+def _broken_rules(build: Build) -> dict[str, int]:
+    if "rule_breaks" not in build.about.facts:
+        project, lists = (
+            build.project,
+            f"(select user_id, item_id from ranked_rows join ranked_users using (user_code) join ranked_items using (item_code) where rank <= {build.project.list_size})",
+        )
+        build.about.facts["rule_breaks"] = rule_breaks(
+            build.db, project, build.cutoff, project.end_of(build.cutoff), lists
+        )
+    return build.about.facts["rule_breaks"]
+
+
+def _rule_check(name: str, description: str, covers: set[str] | None) -> Check:
+    def find(build: Build) -> str | None:
+        broken = _broken_rules(build)
+        rules = covers or broken.keys() - {"seen", "series_twice"}
+        return ", ".join(f"{count:,} rows: {rule}" for rule, count in broken.items() if rule in rules) or None
+
+    return Check(name, description, find)
+
+
+LIST_CHECKS = [
+    _rule_check(
+        "nothing_unavailable", "Rights, flags, age and offers hold, recomputed from the sources.", None
+    ),
+    _rule_check("nothing_seen", "No list holds a title that its user has viewed.", {"seen"}),
+    _rule_check("unique_keys", "No list holds a title twice.", {"series_twice"}),
+]

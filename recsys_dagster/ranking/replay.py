@@ -1,0 +1,66 @@
+"""Replay an earlier cutoff with the code that serves, and label its candidates by what happened next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_dagster.evaluation.ranking_metrics import metrics_of_hits
+from recsys_dagster.project import Project
+from recsys_dagster.ranking.features import FeatureTable, features_of
+from recsys_dagster.ranking.labels import Window
+from recsys_dagster.ranking.simple_orders import order_names, order_scores, popularity_scores
+from recsys_dagster.retrieval.merge import retrieve
+from recsys_dagster.retrieval.pairs import Pairs, lookup
+from recsys_dagster.retrieval.routes import routes_of
+from recsys_dagster.retrieval.scene import Scene
+from recsys_dagster.retrieval.titles import TEXT
+
+JUDGED_AT = 10
+
+
+@dataclass
+class Replayed:
+    rows: pa.Table
+    """`user_code`, `title_code`, `label`, `weight` and the features. A user's rows stand together."""
+    order_ndcg: dict[str, np.ndarray]
+    """Each simple order's NDCG for each user in `rows`, on all of their candidates."""
+
+
+def ndcg_of(pairs: Pairs, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return each user's NDCG against the positives among their candidates, or NaN if there is none."""
+    best = pairs.best(scores, JUDGED_AT)
+    listed, hit = pairs.take(best), labels[best]
+    return metrics_of_hits(
+        listed.rows[hit], listed.places[hit] + 1, pairs.sum(labels).astype(int), JUDGED_AT
+    ).ndcg
+
+
+def replay(project: Project, scene: Scene, window: Window, sample_negatives: bool) -> Replayed:
+    """Return rows for the users with a retrieved positive. A positive that retrieval missed is never added."""
+    routes, batch = routes_of(project), scene.batch(window.user_codes)
+    for route in routes:
+        route.fit(scene, len(batch))
+    candidates = retrieve(routes, batch)
+    pairs, labels = candidates.pairs, window.labels(candidates.pairs)
+    has_positive = pairs.sum(labels) > 0
+
+    popularity, cosines = popularity_scores(scene.titles), candidates.scores.get(TEXT)
+    order_ndcg = {
+        order: ndcg_of(pairs, order_scores(order, pairs.titles, popularity, cosines), labels)[has_positive]
+        for order in order_names(list(candidates.scores))
+    }
+
+    kept = candidates.take(window.training_rows(pairs) if sample_negatives else pairs.spread(has_positive))
+    weights = lookup(window.viewed, kept.pairs.rows, kept.pairs.titles)
+    features = features_of(project)
+    values = FeatureTable(features, scene.titles)(batch, kept)
+    columns = {
+        "user_code": window.user_codes[kept.pairs.rows],
+        "title_code": kept.pairs.titles,
+        "label": (weights > 0).astype(np.uint8),
+        "weight": np.maximum(weights, 1).astype(np.float32),
+    }
+    return Replayed(
+        pa.table(columns | {f.name: row for f, row in zip(features, values, strict=True)}), order_ndcg
+    )

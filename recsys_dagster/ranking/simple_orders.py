@@ -1,0 +1,63 @@
+"""Orders that need no training, on the same candidates: the ranker's baselines and its fallback."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_dagster.retrieval.pairs import Pairs
+from recsys_dagster.retrieval.titles import SCALES, TEXT, Titles
+from recsys_dagster.store import Connection, identifier
+from recsys_dagster.store.batches import as_arrays
+
+COSINE = "cosine"
+POPULARITIES = {f"popularity_{scale}": scale for scale in SCALES}
+USERS_AT_ONCE = 20_000
+
+
+def order_names(routes: Sequence[str]) -> list[str]:
+    return [*POPULARITIES, *([COSINE] if TEXT in routes else [])]
+
+
+def popularity_scores(titles: Titles) -> dict[str, np.ndarray]:
+    return {order: titles.popularity_score(scale) for order, scale in POPULARITIES.items()}
+
+
+def order_scores(
+    order: str, titles: np.ndarray, popularity: Mapping[str, np.ndarray], cosines: np.ndarray | None
+) -> np.ndarray:
+    """Score candidates. Without a cosine, as for a new user, popularity orders them, below all that have one."""
+    if order != COSINE:
+        return popularity[order][titles]
+    assert cosines is not None
+    return np.where(np.isnan(cosines), -2 - 1 / (1 + popularity["popularity_h"][titles]), cosines)
+
+
+def simple_lists(db: Connection, orders: Sequence[str], depth: int, users: str) -> Iterator[pa.Table]:
+    """Yield the top `depth` of each order, for the `user_code`s that the query `users` gives.
+
+    `candidates` is attached to `db`. Each table holds one order's lists for some of the users.
+    """
+    popularity = db.execute(f"select {', '.join(map(identifier, POPULARITIES))} from titles").fetchnumpy()
+    codes = db.execute(f"select distinct user_code from ({users}) order by all").fetchnumpy()["user_code"]
+    columns = "user_code, title_code, item_code" + (f", {TEXT}_score" if COSINE in orders else "")
+    for start in range(0, len(codes), USERS_AT_ONCE):
+        wanted = codes[start : start + USERS_AT_ONCE]
+        span = f"select {columns} from candidate_rows where user_code between {wanted[0]} and {wanted[-1]}"
+        rows = db.sql(span).to_arrow_table()
+        rows = as_arrays(rows.filter(np.isin(rows["user_code"].to_numpy(), wanted, kind="table")))
+        pairs = Pairs.of_lengths(
+            np.diff(np.searchsorted(rows["user_code"], wanted), append=len(rows["user_code"])),
+            rows["title_code"],
+        )
+        for order in orders:
+            scores = order_scores(order, pairs.titles, popularity, rows.get(f"{TEXT}_score"))
+            best = pairs.best(scores, depth)
+            yield pa.table(
+                {
+                    "system": pa.repeat(order, len(best)),
+                    **{name: rows[name][best] for name in ("user_code", "title_code", "item_code")},
+                    "rank": (pairs.take(best).places + 1).astype(np.int32),
+                    "score": scores[best],
+                }
+            )

@@ -1,0 +1,24 @@
+"""What has just arrived, and has had no time to be viewed."""
+
+import numpy as np
+
+from recsys_dagster.retrieval.routes.base import Found, Route, first_unseen
+from recsys_dagster.retrieval.scene import Scene
+from recsys_dagster.retrieval.users import Batch
+
+
+class NewItems(Route):
+    """Titles under one horizon old, by viewers for their age."""
+
+    reason = "New"
+
+    def fit(self, scene: Scene, audience_size: int) -> None:
+        titles = scene.titles
+        is_new = titles.age <= 1
+        self.scores = np.where(is_new, (titles.viewers + 0.5) / np.sqrt(titles.age + 0.01), 0).astype(
+            np.float32
+        )
+        self.order = np.argsort(-self.scores, kind="stable")[: is_new.sum()].astype(np.int32)
+
+    def search(self, batch: Batch, depth: int) -> Found:
+        return Found(first_unseen(self.order, batch, depth), lambda pairs: self.scores[pairs.titles])

@@ -1,0 +1,25 @@
+"""What is viewed most, at several time scales."""
+
+import numpy as np
+
+from recsys_dagster.retrieval.routes.base import Found, Route, first_unseen
+from recsys_dagster.retrieval.scene import Scene
+from recsys_dagster.retrieval.titles import SCALES
+from recsys_dagster.retrieval.users import Batch
+
+
+class Popularity(Route):
+    """The scales take turns to propose. It orders every title, so it alone can fill any list."""
+
+    reason = "Popular now"
+
+    def fit(self, scene: Scene, audience_size: int) -> None:
+        titles = scene.titles
+        listable = titles.offers.allowed.any(axis=0)
+        scores = np.array([np.where(listable, titles.popularity_score(scale), -1) for scale in SCALES])
+        ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
+        self.scores = (1 / (ranks + 2.0) ** 2).sum(axis=0).astype(np.float32)
+        self.order = np.argsort(-self.scores, kind="stable").astype(np.int32)
+
+    def search(self, batch: Batch, depth: int) -> Found:
+        return Found(first_unseen(self.order, batch, depth), lambda pairs: self.scores[pairs.titles])
