@@ -1,6 +1,6 @@
 """Seeded bootstrap intervals for means over users, and for paired differences."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,8 @@ RESAMPLES = 1000
 # More users than this are dealt at random into this many groups, and the groups are resampled.
 # A mean's spread is the same, and the cost no longer grows with the service.
 GROUPS = 1000
+# Draw no conclusion from fewer: five users who all differ alike give an interval of no width.
+FEWEST_USERS = 20
 
 
 class Interval(NamedTuple):
@@ -61,6 +63,13 @@ def paired_interval(
     0.01
     """
     return mean_interval(np.subtract(ours, theirs, dtype=np.float64), level, user)
+
+
+def standing(gap: Interval) -> Literal["better", "worse", "unclear", "too few"]:
+    """Say what a paired difference shows."""
+    if gap.users < FEWEST_USERS:
+        return "too few"
+    return "better" if gap.low > 0 else "worse" if gap.high < 0 else "unclear"
 
 
 def _per_user(values: np.ndarray, user: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from recsys_dagster.evaluation.intervals import paired_interval
 from recsys_dagster.evaluation.ranking_metrics import UserMetrics
+from recsys_dagster.project import Project
 from recsys_dagster.store import Build
 
 HEADLINE_K = 10
@@ -16,6 +17,11 @@ _KEY = [(name, pa.string()) for name in ("system", "metric", "positives", "slice
 _ESTIMATE = [("value", pa.float64()), ("users", pa.int64()), ("low", pa.float64()), ("high", pa.float64())]
 METRICS = pa.schema([*_KEY, *_ESTIMATE, ("provisional", pa.bool_())])
 DIFFERENCES = pa.schema([*_KEY, ("baseline", pa.string()), *_ESTIMATE])
+
+
+def headline_positives(project: Project) -> str:
+    """An LLM labels only the candidates, so a profile project has no other denominator."""
+    return "all" if project.learns_from_views else "candidates"
 
 
 @dataclass
@@ -64,7 +70,7 @@ class Scorecard:
         """Store both tables, empty or not, and give the UI each system's headline figure."""
         build.append("metrics", _table(self.figures, METRICS))
         build.append("metric_differences", _table(self.differences, DIFFERENCES))
-        headline = (f"ndcg@{HEADLINE_K}", "all" if build.project.learns_from_views else "candidates", "all")
+        headline = (f"ndcg@{HEADLINE_K}", headline_positives(build.project), "all")
         for system, metric, positives, slice_name, value, users, *_ in self.figures:
             if (metric, positives, slice_name) == headline and not system.startswith("popularity_"):
                 build.figures(**{f"{system} {metric}": round(value, 6), "users scored": users})

@@ -5,6 +5,7 @@ from typing import Literal
 
 from recsys_dagster.project import Project
 from recsys_dagster.store import Build
+from recsys_dagster.store.table import About
 
 WindowState = Literal["open", "provisional", "closed"]
 
@@ -17,7 +18,10 @@ def window_state(project: Project, cutoff: date, complete_through: date, last_da
     return "provisional" if end == last_date else "closed"
 
 
+def window_of(project: Project, cutoff: date, views: About) -> WindowState:
+    through, last = (date.fromisoformat(views.facts[name]) for name in ("complete_through", "last_date"))
+    return window_state(project, cutoff, through, last)
+
+
 def current_window(build: Build) -> WindowState:
-    facts = build.inputs["views"].about.facts
-    through, last = (date.fromisoformat(facts[name]) for name in ("complete_through", "last_date"))
-    return window_state(build.project, build.cutoff, through, last)
+    return window_of(build.project, build.cutoff, build.inputs["views"].about)

@@ -1,0 +1,48 @@
+"""How a cutoff's metrics were measured, in the words that stand beside them."""
+
+from datetime import timedelta
+
+import numpy as np
+
+from recsys_dagster.evaluation.positives import Positives
+from recsys_dagster.store import Build
+
+NEGATIVES = {
+    "sampled": (
+        "The ranker's negatives are sampled from unviewed candidates. Many were never shown, so it may learn "
+        "what was promoted as well as what was liked."
+    ),
+    "impressions": (
+        "The ranker's negatives are first of all titles shown and not viewed. One shown low on a page may "
+        "never have been looked at."
+    ),
+}
+
+
+def protocol(build: Build, positives: Positives) -> dict[str, str]:
+    project, ranker = build.project, build.inputs["ranker"].about.facts
+    scored, new = (
+        len(np.unique(positives.person[mask]))
+        for mask in (positives.history_length > 0, positives.history_length == 0)
+    )
+    idle = build.value("select count(*) from listed_users where history_length > 0") - scored
+    first, last = build.cutoff + timedelta(days=1), project.window_end(build.cutoff)
+    days = f"on {first}" if first == last else f"from {first} to {last}"
+    terms = {
+        "Positives": f"Titles that a user first viewed {days}.",
+        "Denominator": "All positives, also those that no list could have held.",
+        "Average": f"The plain mean over {scored:,} users with a history and a positive.",
+        "Left out": (
+            f"{idle:,} users who viewed nothing new, and {new:,} with no history, who have a slice of their own."
+        ),
+        "Systems": (
+            f"All order the same candidates and keep {project.list_size}. Popularity is "
+            f"{ranker['best_popularity']}, chosen before the cutoff."
+        ),
+        "Intervals": "A paired bootstrap over users. It does not cover the change from one day to the next.",
+        "Exposure bias": (
+            "People mostly view what they were shown. These figures favour lists like those in the log, and "
+            "earn only an A/B test."
+        ),
+    }
+    return terms | ({"Negatives": NEGATIVES[ranker["negatives"]]} if ranker["trained"] else {})

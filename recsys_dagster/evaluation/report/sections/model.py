@@ -1,0 +1,27 @@
+"""The gate's verdict, what the ranker leans on, and the dictionary of its features."""
+
+from typing import Any
+
+from recsys_dagster.evaluation.feature_dictionary import entries
+from recsys_dagster.evaluation.report.charts import bars
+from recsys_dagster.evaluation.report.results import facts_of, rows
+from recsys_dagster.ranking.features import features_of
+from recsys_dagster.store import Build
+
+TITLE = "What does the ranker rely on?"
+ORDER = 45
+PLOTTED = 12
+
+
+def content(build: Build) -> dict[str, Any]:
+    gains = {row["feature"]: row["gain"] for row in rows(build, "from ranker order by gain desc, feature")}
+    shares = {feature: gain / sum(gains.values()) for feature, gain in gains.items() if gain > 0}
+    leading = dict(list(shares.items())[:PLOTTED])
+    features = features_of(build.project) if build.project.learns_from_views else []
+    features.sort(key=lambda feature: -shares.get(feature.name, 0))
+    return {
+        "gate": facts_of(build, "ranker").get("gate"),
+        "chart": bars(leading, "{:.1%}".format) if leading else None,
+        "meanings": {feature.name: feature.meaning for feature in features[:6] if feature.name in leading},
+        "dictionary": [row | {"Gain": f"{shares.get(row['Feature'], 0):.1%}"} for row in entries(features)],
+    }

@@ -1,0 +1,13 @@
+"""What each step of the run had to say."""
+
+from typing import Any
+
+from recsys_dagster.store import Build
+
+TITLE = "Notes from the run"
+ORDER = 5
+
+
+def content(build: Build) -> dict[str, Any] | None:
+    notes = {note: asset for asset, table in build.inputs.items() for note in table.about.notes}
+    return {"notes": notes} if notes else None

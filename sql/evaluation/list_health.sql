@@ -1,0 +1,68 @@
+-- One row per system, from `health_lists(system, person, title)` and `health_titles(title, genres, bits)`.
+-- Sums are of integers or decimals, so that threads cannot change them.
+with listings as (
+    select
+        system,
+        count(*) as places,
+        any_value(bits)::decimal(18, 9) as bits,
+        row_number() over (partition by system order by count(*) desc) <= $list_size as is_leading
+    from health_lists
+    join health_titles using (title)
+    group by system, title
+),
+
+spread as (
+    select
+        system,
+        count(*) / $eligible as coverage,
+        sum(places) filter (is_leading) / sum(places) as concentration,
+        sum(places * bits)::double / sum(places) as novelty
+    from listings
+    group by system
+),
+
+sameness as (
+    select system, sum(people)::bigint as users, max(people) / sum(people) as same_list_share
+    from (
+        select system, count(*) as people
+        from (select system, person, bit_xor(hash(title)) as contents from health_lists group by all)
+        group by system, contents
+    )
+    group by system
+),
+
+-- A title is a unit vector over genres. The squared length of a list's sum, less each title's own,
+-- is the sum of the cosines of all its pairs.
+genre_parts as (
+    select title, unnest(list_distinct(genres)) as genre, list_unique(genres) as parts from health_titles
+),
+
+genre_sums as (
+    select
+        system,
+        person,
+        sum((1 / sqrt(parts))::decimal(18, 12))::double as total,
+        sum((1 / parts)::decimal(18, 12)) as own
+    from health_lists
+    join genre_parts using (title)
+    group by system, person, genre
+),
+
+likeness as (
+    select system, sum((total * total)::decimal(28, 12)) as squares, round(sum(own)) as titles
+    from genre_sums
+    group by system, person
+    having titles > 1
+),
+
+variety as (
+    select system, avg((1 - (squares - titles) / (titles * (titles - 1)))::decimal(18, 9)) as diversity
+    from likeness
+    group by system
+)
+
+select system, users, coverage, concentration, novelty, diversity, same_list_share
+from spread
+join sameness using (system)
+left join variety using (system)
+order by system

@@ -1,0 +1,43 @@
+-- One row per row of `outcomes`, coded as the lists are. Someone unknown at the cutoff gets the default
+-- list, which is the unknown user's.
+with coded as (
+    select
+        outcomes.user_id,
+        series,
+        coalesce(user_code, (select user_code from listed_users where user_id is null)) as user_code,
+        coalesce(history_length, 0) as history_length,
+        age,
+        offers,
+        title_code,
+        first_seen_at
+    from outcomes
+    left join listed_users using (user_id)
+    left join titles using (series)
+),
+
+playable as (
+    select distinct user_id, series
+    from coded
+    join eligible_items using (series)
+    where may_play(age, offers, min_age, offer)
+),
+
+catalogued as (
+    select series from eligible_items
+    union
+    select series from ineligible_items
+)
+
+select
+    (row_number() over (order by user_id, series) - 1)::integer as positive,
+    (dense_rank() over (order by user_id) - 1)::integer as person,
+    user_code,
+    title_code,
+    history_length,
+    coalesce((epoch($end) - epoch(first_seen_at)) / 86400, -1) as age_days,
+    catalogued.series is not null as catalogued,
+    playable.series is not null as playable
+from coded
+left join catalogued using (series)
+left join playable using (user_id, series)
+order by positive
