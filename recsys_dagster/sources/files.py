@@ -17,7 +17,7 @@ def file_format(file: Path) -> str | None:
     return FORMATS.get(Path(file.name.lower().removesuffix(".gz")).suffix)
 
 
-def find_files(folder: Path, pattern: str, key: str) -> list[Path]:
+def find_files(folder: Path, pattern: str, key: str, any_format: bool = False) -> list[Path]:
     """Return the files that a file name, folder or glob stands for. `key` is where it was set."""
     named = folder / Path(pattern).expanduser()
     globbed = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
@@ -25,17 +25,22 @@ def find_files(folder: Path, pattern: str, key: str) -> list[Path]:
         file
         for match in ([named] if named.exists() else [folder / name for name in globbed])
         for file in (match.rglob("*") if match.is_dir() else [match])
-        if file.is_file() and (file == named or not file.name.startswith((".", "_")))  # such as _SUCCESS
+        if file.is_file() and (file == named or not _is_hidden(file, match))
     }
     if not found:
         raise UserError(f"{key}: no file matches {named}.")
     for file in sorted(found):
-        if not file_format(file):
+        if not any_format and not file_format(file):
             raise UserError(
                 f"{key}: {file} is not named as Parquet, CSV, TSV or JSON Lines "
                 f"({', '.join(FORMATS)}, each with or without .gz)."
             )
     return sorted(found)
+
+
+def _is_hidden(file: Path, match: Path) -> bool:
+    """Exports leave files such as _SUCCESS, and the store may lie in .recsys."""
+    return any(part.startswith((".", "_")) for part in file.relative_to(match).parts or [file.name])
 
 
 def short_name(file: Path, folder: Path) -> Path:

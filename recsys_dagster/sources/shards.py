@@ -125,7 +125,7 @@ def damaged(what: object, error: Exception) -> UserError:
     return UserError(f"Cannot read {what}: {str(error).splitlines()[0][:300]}")
 
 
-def _open_bytes(file: Path) -> IO[bytes]:
+def open_bytes(file: Path) -> IO[bytes]:
     with file.open("rb") as start:
         zipped = start.read(2) == b"\x1f\x8b"  # x.parquet.gz is often plain Parquet, compressed inside
     return gzip.open(file) if zipped else file.open("rb")  # type: ignore[return-value]
@@ -133,7 +133,7 @@ def _open_bytes(file: Path) -> IO[bytes]:
 
 def _open_parquet(db: Connection, shard: Shard) -> None:
     if shard.file.suffix.lower() == ".gz":
-        with _open_bytes(shard.file) as packed, shard.local.open("wb") as copy:
+        with open_bytes(shard.file) as packed, shard.local.open("wb") as copy:
             shutil.copyfileobj(packed, copy)
     else:
         shard.local = shard.file
@@ -147,7 +147,7 @@ def _open_text(db: Connection, shard: Shard, encoding: str, wanted: Collection[s
     # Files called Shift_JIS come from Windows, whose code page adds characters such as ① and 髙.
     codec = {"utf-8": "utf-8-sig", "shift_jis": "cp932"}.get(codecs.lookup(encoding).name, encoding)
     with (
-        io.TextIOWrapper(_open_bytes(shard.file), codec) as text,
+        io.TextIOWrapper(open_bytes(shard.file), codec) as text,
         shard.local.open("w", encoding="utf-8", newline="") as copy,
     ):
         head = list(islice(text, 10 * HEADER_WITHIN))

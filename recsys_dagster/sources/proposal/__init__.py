@@ -1,0 +1,1 @@
+"""`recsys init`: look at files, and propose a project file for them."""

@@ -1,0 +1,51 @@
+"""Propose the settings that follow from the data: the horizon, the model and the zone."""
+
+from datetime import date
+
+from recsys_dagster.errors import UserError
+from recsys_dagster.packaged import query
+from recsys_dagster.project.content import Embedding
+from recsys_dagster.sources.proposal.casting import Log
+from recsys_dagster.sources.proposal.survey import Column
+from recsys_dagster.store import Connection
+
+HORIZONS = (1, 3, 7, 14, 30, 90)
+ENOUGH_USERS = 100  # fewer make a window's metrics too noisy to compare
+ENOUGH_WINDOWS = 6  # to train on, validate and evaluate
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def pace(db: Connection, views: Log) -> tuple[date, int, str]:
+    """Return the log's first date, the shortest horizon in which enough users come back, and why."""
+    time = f"text_time({views.time.sql}, '12:00', '%{{}}/%Y')".format
+    db.execute(f"""
+        create temp table visits as
+        select distinct {views.user.sql} as user_id, coalesce({time("d/%m")}, {time("m/%d")})::date as day
+        from {views.table.relation} where day between '1971-01-02' and today()""")
+    first, last, users = db.execute(
+        "select min(day), max(day), count(distinct user_id) from visits"
+    ).fetchall()[0]
+    if first is None:
+        raise UserError(f"{views.table.shards[0].file} has no view that is dated before now.")
+    fitting = [days for days in HORIZONS if days * ENOUGH_WINDOWS <= (last - first).days] or [1]
+    rows = db.execute(query("sources/pace"), {"horizons": fitting}).fetchall()
+    if not rows:
+        return first, min(7, fitting[-1]), "A guess: no user came back on a later day."
+    wanted = min(ENOUGH_USERS, users / 4)
+    days, returning, gap = next((row for row in rows if row[1] >= wanted and row[0] >= row[2]), rows[-1])
+    why = f"About {returning:,.0f} users come back in such a window; the usual gap in days is {gap:g}."
+    return first, days, why
+
+
+def is_japanese(texts: list[Column]) -> bool:
+    return any(column.japanese > 0.2 for column in texts)
+
+
+def embedding_model(texts: list[Column]) -> tuple[str, str]:
+    """Return a model that reads the text's language, and why."""
+    prose = [column for column in texts if column.length > 60 and column.spaced > 0.9]
+    if is_japanese(texts):
+        return MULTILINGUAL, "The text is Japanese."
+    if any(column.foreign > 0.3 for column in texts) or (prose and max(one.english for one in prose) < 0.25):
+        return MULTILINGUAL, "The text does not look English."
+    return Embedding().model, f"The text looks English. For other languages: {MULTILINGUAL}"
