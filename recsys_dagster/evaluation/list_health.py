@@ -5,7 +5,7 @@ import pyarrow as pa
 from recsys_dagster.packaged import query
 from recsys_dagster.store import Build
 
-SAMPLE = 10_000
+SAMPLE = 5_000
 MEANINGS = {
     "coverage": "The share of eligible titles that are in some list.",
     "concentration": "The share of all places that go to one list's worth of the most listed titles.",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recsys_dagster.evaluation.funnel import funnel
-from recsys_dagster.evaluation.list_health import MEANINGS, SAMPLE, eligible_titles, health_of_systems
+from recsys_dagster.evaluation.list_health import MEANINGS, eligible_titles, health_of_systems
 from recsys_dagster.evaluation.positives import Positives, trace_positives
 from recsys_dagster.evaluation.protocol import protocol
 from recsys_dagster.evaluation.scorecard import HEADLINE_K, Scorecard
@@ -76,19 +76,14 @@ def _measure_lists(build: Build, card: Scorecard, into_metrics: bool) -> dict[st
         select count(*) filter (rank = 1), count(distinct title_code) from ranked_rows
         where rank <= {size} and user_code != (select user_code from listed_users where user_id is null)
     """).fetchall()[0]
-    coverage, is_sample = titles / max(eligible_titles(build), 1), users > SAMPLE
+    coverage = titles / max(eligible_titles(build), 1)
     build.figures(coverage=round(coverage, 6))
     if into_metrics:
+        card.add_figure("served", f"coverage@{size}", coverage, users)
         for row in health.to_pylist():
             for name in (name for name in MEANINGS if row[name] is not None):
-                card.add_figure(
-                    row["system"],
-                    f"{name}@{size}",
-                    row[name],
-                    row["users"],
-                    "all",
-                    "sample" if is_sample else "all",
-                )
-        if is_sample:  # coverage grows with the number of users, so the sample's falls short
-            card.add_figure("served", f"coverage@{size}", coverage, users)
+                # The others are means. Coverage grows with the number of users, so a sample's falls short.
+                part = "sample" if name == "coverage" and row["users"] < users else "all"
+                if (row["system"], name, part) != ("served", "coverage", "all"):
+                    card.add_figure(row["system"], f"{name}@{size}", row[name], row["users"], "all", part)
     return {"users": users, "titles": titles}

@@ -105,9 +105,8 @@ def _define_system_lists(
             semi join positives using (user_code, title_code) anti join sampled_users using (user_code)""")
 
     for system, rank in ranked.items():
-        keep(
-            f"select '{system}' as system, user_code, title_code, {rank} as rank from ranked_rows where {rank} <= {size}"
-        )
+        columns = f"'{system}' as system, user_code, title_code, {rank} as rank"
+        keep(f"select {columns} from ranked_rows where {rank} <= {size}")
     users = "select user_code from retrieved union select user_code from sampled_users"
     for lists in simple_lists(db, orders, size, users):
         db.register("simple_list", lists)

@@ -5,6 +5,8 @@ from datetime import timedelta
 import numpy as np
 
 from recsys_dagster.evaluation.positives import Positives
+from recsys_dagster.ranking.simple_orders import POPULARITIES
+from recsys_dagster.retrieval.titles import SCALES
 from recsys_dagster.store import Build
 
 NEGATIVES = {
@@ -28,6 +30,8 @@ def protocol(build: Build, positives: Positives) -> dict[str, str]:
     idle = build.value("select count(*) from listed_users where history_length > 0") - scored
     first, last = build.cutoff + timedelta(days=1), project.window_end(build.cutoff)
     days = f"on {first}" if first == last else f"from {first} to {last}"
+    popularity = ranker["best_popularity"]
+    half_life = SCALES[POPULARITIES[popularity]] * project.horizon_days
     terms = {
         "Positives": f"Titles that a user first viewed {days}.",
         "Denominator": "All positives, also those that no list could have held.",
@@ -36,8 +40,8 @@ def protocol(build: Build, positives: Positives) -> dict[str, str]:
             f"{idle:,} users who viewed nothing new, and {new:,} with no history, who have a slice of their own."
         ),
         "Systems": (
-            f"All order the same candidates and keep {project.list_size}. Popularity is "
-            f"{ranker['best_popularity']}, chosen before the cutoff."
+            f"All order the same candidates and keep {project.list_size}. Popularity has the half-life that "
+            f"did best before the cutoff: {half_life:.3g} days ({popularity})."
         ),
         "Intervals": "A paired bootstrap over users. It does not cover the change from one day to the next.",
         "Exposure bias": (

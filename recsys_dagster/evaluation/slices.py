@@ -23,7 +23,7 @@ def slices(build: Build, positives: Positives) -> Iterator[tuple[str, np.ndarray
     yield f"history:{HISTORY_STEPS[-1]} or more", length >= HISTORY_STEPS[-1]
 
     scored, days = length > 0, [step * build.project.horizon_days for step in AGE_STEPS]
-    yield "newness:after the cutoff", scored & (age < 0)
+    yield "newness:not yet out or viewed", scored & (age < 0)
     for low, high in pairwise([0, *days]):
         yield f"newness:{low} to {high} day{'s' * (high > 1)}", scored & (low <= age) & (age < high)
     yield f"newness:{days[-1]} days or more", scored & (age >= days[-1])

@@ -23,7 +23,7 @@ parts as (
 select
     part,
     user_id,
-    coalesce(title, series) as title,
+    coalesce(title, series) || if(title_code is null, ' (unknown at the cutoff)', '') as title,
     reason,
     case when part = 'listed' and viewed_next.place is not null then 'viewed' end as mark
 from parts

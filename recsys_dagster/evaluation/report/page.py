@@ -71,7 +71,7 @@ def _sections(build: Build) -> list[dict[str, str]]:
 
 def _failed_checks(build: Build) -> list[str]:
     return [
-        f"The check {check} on {asset} failed: {problem}"
+        f"Warning from {asset} ({check}): {problem}"
         for asset, table in build.inputs.items()
         for check, problem in table.about.problems.items()
         if problem

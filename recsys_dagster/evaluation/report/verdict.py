@@ -41,7 +41,7 @@ def judge(build: Build, results: Results) -> Verdict:
         )
     if simple := measured.get("served_order", "ranker") != "ranker":
         caveats.append(
-            f"These lists come from a simple order ({measured['served_order']}), not from the ranker."
+            f"The lists follow {measured['served_order']}, since the gate held the ranker back."
         )
 
     if measured.get("window") == "open":
@@ -53,11 +53,13 @@ def judge(build: Build, results: Results) -> Verdict:
         return Verdict("unscored", "The lists could not be scored.", [why, *caveats])
 
     gap = min(gaps, key=lambda gap: gap["value"])  # against the strongest simple order
-    details = [_evidence(gap, means), *_weak_slices(results), *caveats]
+    caveats = [*_weak_slices(results), *caveats]
     if simple and gap["low"] == gap["high"] == 0:
-        return Verdict("simple", "A simple order is served: the ranker has not earned its place.", details)
+        scored = f"On {gap['users']:,} users, NDCG@{HEADLINE_K} is {means['served']:.4f}"
+        scored += f"; the ranker would have scored {means['ranker']:.4f}." if "ranker" in means else "."
+        return Verdict("simple", "A simple order is served, not the ranker.", [scored, *caveats])
     word, headline = STANDINGS[gap["standing"]]
-    return Verdict(word, headline.format(PLAIN_NAMES[gap["baseline"]]), details)
+    return Verdict(word, headline.format(PLAIN_NAMES[gap["baseline"]]), [_evidence(gap, means), *caveats])
 
 
 def _evidence(gap: Row, means: dict[str, float]) -> str:

@@ -22,7 +22,7 @@ def content(build: Build) -> dict[str, Any] | None:
     routes = {
         system.removeprefix("route_"): (
             row["value"],
-            (results.figure(system, "unique_share") or {}).get("value"),
+            (results.figure(system, "unique_share", positives="candidates") or {}).get("value"),
         )
         for (system, metric, *_), row in results.figures.items()
         if metric == "candidate_recall" and system.startswith("route_")

@@ -9,5 +9,10 @@ ORDER = 5
 
 
 def content(build: Build) -> dict[str, Any] | None:
-    notes = {note: asset for asset, table in build.inputs.items() for note in table.about.notes}
+    notes = {
+        note: asset
+        for asset, table in build.inputs.items()
+        for note in table.about.notes
+        if note not in table.about.problems.values()  # failed checks already stand under the verdict
+    }
     return {"notes": notes} if notes else None
