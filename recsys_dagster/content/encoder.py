@@ -46,9 +46,9 @@ def embed_with_counts(project: Project, store: Store, texts: Sequence[str]) -> p
     if not len(texts):  # the model still decides the columns
         return embed_with_counts(project, store, [""]).slice(0, 0)
     normal = [normalise(text) for text in texts]
-    keys = pa.array([hashlib.sha256(text.encode()).digest()[:16] for text in normal], pa.binary(16))
+    keys = _keys(normal)
     model = locate_model(project)
-    cache = VectorCache(store, model)
+    cache = VectorCache.of(store, model)
     with cache.lock:
         found = cache.find(keys)
         cached = pa.chunked_array([chunk for table in found for chunk in table["key"].chunks], keys.type)
@@ -63,6 +63,18 @@ def embed_with_counts(project: Project, store: Store, texts: Sequence[str]) -> p
     rows = pa.concat_tables(found)
     rows = rows.take(pc.index_in(keys, rows["key"]))
     return rows.append_column("unreadable", pa.array(_unreadable(rows)))
+
+
+def forget_texts(store: Store, texts: Sequence[str]) -> None:
+    """Remove these texts' vectors from the cache of every model."""
+    keys = _keys([normalise(text) for text in texts])
+    for cache in VectorCache.every(store):
+        with cache.lock:
+            cache.remove(keys)
+
+
+def _keys(texts: Sequence[str]) -> pa.Array:
+    return pa.array([hashlib.sha256(text.encode()).digest()[:16] for text in texts], pa.binary(16))
 
 
 def _transformer(project: Project, model: Model) -> Transformer:

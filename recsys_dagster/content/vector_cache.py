@@ -2,6 +2,7 @@
 
 import uuid
 from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +11,7 @@ from recsys_dagster.content.model import Model
 from recsys_dagster.store import Store
 from recsys_dagster.store.files import PARTIAL, atomically
 
+FOLDER = "vector_cache"
 # Raise it when a change to the encoder changes the bytes of a vector.
 ENCODER_VERSION = 1
 # Each day adds a small file. Past this many, they become one.
@@ -20,10 +22,17 @@ SMALL_FILE_BYTES = 32 * 2**20
 class VectorCache:
     """Its user holds `lock`, so two runs never embed one text twice."""
 
-    def __init__(self, store: Store, model: Model) -> None:
-        name = f"{model.short_name}-{model.revision[:20]}-v{ENCODER_VERSION}"
-        self.folder = store.derived / "vector_cache" / name
-        self.lock = store.lock(f"vector_cache-{name}")
+    def __init__(self, store: Store, name: str) -> None:
+        self.folder = store.derived / FOLDER / name
+        self.lock = store.lock(f"{FOLDER}-{name}")
+
+    @classmethod
+    def of(cls, store: Store, model: Model) -> Self:
+        return cls(store, f"{model.short_name}-{model.revision[:20]}-v{ENCODER_VERSION}")
+
+    @classmethod
+    def every(cls, store: Store) -> list[Self]:
+        return [cls(store, folder.name) for folder in (store.derived / FOLDER).glob("*")]
 
     def find(self, keys: pa.Array) -> list[pa.Table]:
         """Return the stored rows that have one of `keys`. Files are mapped, so other rows cost no memory."""
@@ -36,6 +45,14 @@ class VectorCache:
             pa.ipc.new_file(temporary, rows.schema) as writer,
         ):
             writer.write_table(rows.combine_chunks())
+
+    def remove(self, keys: pa.Array) -> None:
+        for file in list(self.folder.glob("*.arrow")):
+            if table := _read(file):
+                kept = table.filter(pc.invert(pc.is_in(table["key"], keys)))
+                if len(kept) < len(table):
+                    self.add(kept)
+                    file.unlink()
 
     def tidy(self) -> None:
         """Remove what killed runs left, and merge small files. A kill here only repeats rows."""

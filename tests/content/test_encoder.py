@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from recsys_dagster.content import encoder, vector_cache
-from recsys_dagster.content.encoder import embed, embed_with_counts
+from recsys_dagster.content.encoder import embed, embed_with_counts, forget_texts
 from recsys_dagster.content.model import locate_model
 from recsys_dagster.errors import UserError
 from recsys_dagster.project.content import Embedding
@@ -141,6 +141,14 @@ def test_daily_files_are_merged_without_loss(project, tmp_path, encoded, monkeyp
     assert len(list(tmp_path.rglob("*.arrow"))) <= 3
     assert (embed(project, Store(tmp_path), TEXTS[:8]) == daily).all()
     assert len(encoded) == 8
+
+
+def test_a_forgotten_text_leaves_the_cache_and_the_others_stay(project, tmp_path, encoded):
+    private = embed(project, Store(tmp_path), ["my clue", "jury"])[0].tobytes()
+    forget_texts(Store(tmp_path), ["ｍｙ clue"])
+    assert not any(private in file.read_bytes() for file in tmp_path.rglob("*.arrow"))
+    embed(project, Store(tmp_path), ["jury"])
+    assert encoded.count("jury") == 1
 
 
 def test_vectors_of_an_edited_model_are_not_reused(project, tiny_model, tmp_path, encoded):
