@@ -9,7 +9,7 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.project.sources import Source
 from recsys_dagster.sources.files import find_files, folder_columns
-from recsys_dagster.sources.loading import load, role_type
+from recsys_dagster.sources.loading import load
 from recsys_dagster.sources.roles import Mapping, Role
 from recsys_dagster.sources.shards import open_shard
 from recsys_dagster.store import Build, Connection, Store, connect
@@ -54,7 +54,7 @@ def outside_lists(project: Project, pattern: str, cutoff: date) -> tuple[pa.Tabl
 
 def _load(build: Build, mapping: Mapping, files: list[Path], scratch: Path) -> None:
     """Read as any source is read, so that IDs join whatever their type in the file."""
-    columns = ", ".join(f"{role.name} {role_type(role)}" for role in mapping.roles)
+    columns = ", ".join(f"{role.name} {role.type}" for role in mapping.roles)
     build.db.execute(f"create table lists ({columns}, unreadable varchar[])")
     define_is_forgotten(build.db, build.store)
     load(build, mapping, files, "lists", scratch)
