@@ -1,0 +1,1 @@
+"""The pages of `recsys show`: a user, an item, and why an item is not in a list."""

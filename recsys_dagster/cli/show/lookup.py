@@ -1,0 +1,80 @@
+"""Find the user and the item that a person names, at a built cutoff."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from recsys_dagster.cli.text import plain
+from recsys_dagster.errors import UserError
+from recsys_dagster.packaged import query
+from recsys_dagster.project import Project
+from recsys_dagster.retrieval.eligibility import define_item_rules
+from recsys_dagster.store.browsing import Browser
+from recsys_dagster.store.table import digest
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Lookup:
+    project: Project
+    tables: Browser
+
+    def __post_init__(self) -> None:
+        self.require("eligible_items")
+        define_item_rules(self.tables.db, self.project, self.tables.cutoff)
+
+    def require(self, asset: str) -> None:
+        if asset not in self.tables.assets:
+            cutoff = self.tables.cutoff
+            raise UserError(
+                f"{asset} is not built for {cutoff}. Build it with `recsys run --cutoff {cutoff}`."
+            )
+
+    def rows(self, sql: str, **parameters: object) -> list[Row]:
+        result = self.tables.db.execute(sql, parameters)
+        names = [name for name, *_ in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def user(self, user_id: str) -> Row:
+        self.require("recommendations")
+        table = "listed_users" if self.project.learns_from_views else "readers"
+        for user in self.rows(f"from {table} where user_id = $user", user=user_id):
+            return user
+        raise UserError(
+            f"There is no user {user_id!r} at {self.tables.cutoff}: no view and no row in [users]. "
+            "An unknown user gets the default list: `recsys sql 'from default_list'`."
+        )
+
+    def items(self, name: str) -> list[Row]:
+        """Return the item with this ID and then the rest of its series, or all items of this series."""
+        return self.rows(query("show/items"), name=name)
+
+    def unknown_item(self, name: str) -> UserError:
+        alike = self.rows(
+            """select item_id, title from item_rules where contains(lower(title), lower($name))
+               order by length(title), item_id limit 5""",
+            name=name,
+        )
+        hint = f" Titles with that text: {', '.join(map(label, alike))}." if alike else ""
+        place = "catalogue" if self.project.items else "viewing log"
+        return UserError(f"There is no item {name!r} in the {place} at {self.tables.cutoff}.{hint}")
+
+    def history(self, user: Row) -> list[Row]:
+        """Return what a user has viewed, newest first."""
+        if "views" not in self.tables.assets:
+            return []
+        return self.rows(query("show/history"), user=user["user_id"])
+
+    @cached_property
+    def is_current(self) -> bool:
+        """Whether the lists were made from the tables and settings that are here now."""
+        now = {f"setting {key}": digest(value) for key, value in self.project.model_dump(mode="json").items()}
+        for asset in self.tables.assets.values():
+            now |= asset.lineage if asset.through else {asset.name: asset.about.fingerprint}
+        then = self.tables.assets["recommendations"].about.lineage
+        return all(now.get(origin, version) == version for origin, version in then.items())
+
+
+def label(item: Row) -> str:
+    return plain(f"{item['title']} ({item['item_id']})" if item["title"] else item["item_id"])

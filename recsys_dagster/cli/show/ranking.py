@@ -1,0 +1,91 @@
+"""How one user's candidates were found and ordered."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from recsys_dagster.cli.show.lookup import Lookup, Row
+from recsys_dagster.cli.text import plain
+
+if TYPE_CHECKING:
+    from recsys_dagster.ranking.explain import Explanation
+
+FEATURES_SHOWN = 3
+
+
+@dataclass
+class Ranking:
+    lookup: Lookup
+    user: Row
+
+    @cached_property
+    def candidates(self) -> dict[str, Row]:
+        rows = self.lookup.rows("from candidates where user_id = $user", user=self.user["user_id"])
+        return {row["series"]: row for row in rows}
+
+    @cached_property
+    def stored(self) -> list[Row]:
+        """The list and the stored ranks below it."""
+        return self.lookup.rows(
+            """select reserve.*, title from reserve left join item_rules using (item_id)
+               where user_id = $user order by rank""",
+            user=self.user["user_id"],
+        )
+
+    @cached_property
+    def listed(self) -> list[Row]:
+        """The list as it was built, whatever `list_size` is now."""
+        sql = "select count(*) as size from recommendations where user_id = $user"
+        return self.stored[: self.lookup.rows(sql, user=self.user["user_id"])[0]["size"]]
+
+    @property
+    def simple_order(self) -> str | None:
+        """The order that was served in place of the ranker, if one was."""
+        facts = self.lookup.tables.assets["ranker"].about.facts
+        if "gate" not in facts:  # a profile project has none
+            return None if facts["trained"] else "cosine"
+        served = facts["gate"]["served"]
+        return None if served == "ranker" else served
+
+    def place(self, series: str) -> Row | None:
+        """Return a candidate's `rank`, `ranker_rank` and `score`, if they can be known."""
+        for row in self.stored:
+            if row["series"] == series:
+                return row
+        if not self._explanation:
+            return None
+        return self._explanation.candidates.set_index("series").loc[series].to_dict()
+
+    def routes(self, series: str) -> str:
+        """Return the routes that found a candidate, each with its rank there, best first."""
+        ranks = {
+            name.removesuffix("_rank"): rank
+            for name, rank in self.candidates.get(series, {}).items()
+            if name.endswith("_rank") and rank
+        }
+        return ", ".join(f"{route} #{ranks[route]}" for route in sorted(ranks, key=ranks.__getitem__))
+
+    def contributions(self, series: str) -> str:
+        """Return the features that moved a candidate's score most, with their values."""
+        if not self.lookup.project.learns_from_views:
+            return f"cosine = {plain(self.candidates[series]['cosine'])}" if series in self.candidates else ""
+        explanation = None if self.simple_order else self._explanation
+        if not explanation or explanation.contributions is None:
+            return ""
+        row = explanation.candidates["series"].tolist().index(series)
+        parts, values = explanation.contributions.iloc[row], explanation.values.iloc[row]
+        shown = values.map(lambda value: plain(float(value))).where(values.notna(), "missing")
+        largest = parts[parts != 0].abs().nlargest(FEATURES_SHOWN).index
+        return ", ".join(f"{parts[name]:+.2f} {name} ({shown[name]})" for name in largest)
+
+    @cached_property
+    def _explanation(self) -> "Explanation | None":
+        """Scoring again tells the truth only while nothing has changed."""
+        project, tables = self.lookup.project, self.lookup.tables
+        if not (project.learns_from_views and self.lookup.is_current and self.candidates):
+            return None
+        from recsys_dagster.ranking.explain import explain_user
+
+        return explain_user(
+            tables.db, project, tables.cutoff, tables.assets["ranker"], self.user["user_code"]
+        )

@@ -1,0 +1,58 @@
+"""A user's history and list."""
+
+from collections.abc import Iterator
+
+from recsys_dagster.cli.show.lookup import Lookup, Row
+from recsys_dagster.cli.show.ranking import Ranking
+from recsys_dagster.cli.text import indented, plain, table
+
+
+def user_page(lookup: Lookup, user_id: str, history_rows: int) -> Iterator[str]:
+    user = lookup.user(user_id)
+    yield from heading(lookup, user)
+    if user.get("profile"):
+        yield f"\nProfile\n{indented(user['profile'])}"
+    if lookup.project.views:
+        yield from _history(lookup.history(user), history_rows)
+
+    ranking = Ranking(lookup, user)
+    if not ranking.listed:
+        yield "\nThe list is empty: this user may play no title that they have not seen."
+        return
+    yield f"\nList, in the order of {ranking.simple_order or 'the ranker'}"
+    if ranking.simple_order and (gate := lookup.tables.assets["ranker"].about.facts.get("gate")):
+        yield gate["reason"]
+    yield table(ranking.listed, ["rank", "item_id", "title", "score", "reason"])
+    yield "\nEvidence for each rank"
+    evidence = [
+        {
+            "rank": row["rank"],
+            "found by": ranking.routes(row["series"]),
+            "features: effect, name (value)": ranking.contributions(row["series"]),
+        }
+        for row in ranking.listed
+    ]
+    yield table(evidence, list(evidence[0]))
+
+
+def heading(lookup: Lookup, user: Row) -> Iterator[str]:
+    items, traits = lookup.project.items, ""
+    if items and items.min_age:
+        traits += f", age {'unknown' if user['age'] is None else user['age']}"
+    if items and items.offer:
+        traits += f", offers {'unknown' if user['offers'] is None else plain(user['offers']) or 'none'}"
+    yield f"User {plain(user['user_id'])} at {lookup.tables.cutoff}{traits}"
+    if not lookup.is_current:
+        yield (
+            "The data or the project file has changed since these lists were built, so this page may be "
+            f"incomplete or out of step. Run `recsys run --cutoff {lookup.tables.cutoff}`."
+        )
+
+
+def _history(history: list[Row], most: int) -> Iterator[str]:
+    if not history:
+        yield "\nHistory: no views."
+        return
+    shown = f"the newest {most} of {len(history):,}" if len(history) > most else "newest first"
+    yield f"\nHistory, {shown}"
+    yield table(history[:most], ["first_viewed", "item_id", "title"])

@@ -1,0 +1,75 @@
+"""Why an item is, or is not, in a user's list."""
+
+from collections.abc import Iterator
+
+from recsys_dagster.cli.show.item import broken_rule
+from recsys_dagster.cli.show.lookup import Lookup, Row, label
+from recsys_dagster.cli.show.ranking import Ranking
+from recsys_dagster.cli.show.user import heading
+from recsys_dagster.cli.text import plain
+
+
+def why_not_page(lookup: Lookup, user_id: str, name: str) -> Iterator[str]:
+    user, items = lookup.user(user_id), lookup.items(name)
+    series = items[0]["series"] if items else name
+    views = [view for view in lookup.history(user) if name == view["item_id"] or series == view["series"]]
+    if not items and not views:
+        raise lookup.unknown_item(name)
+    yield from heading(lookup, user)
+    yield f"Item {label(items[0]) if items else plain(name)}\n"
+
+    if views:
+        yield f"Seen: first viewed on {views[-1]['first_viewed']} as {plain(views[-1]['item_id'])}, so it is never listed."
+        return
+    barred = {item["item_id"]: rule for item in items if (rule := _barring_rule(lookup, user, item))}
+    for item_id, rule in barred.items():
+        if name in (item_id, series) or len(barred) == len(items):
+            yield f"Ineligible: {plain(item_id)} {rule}."
+    if len(barred) < len(items):
+        yield from _journey(Ranking(lookup, user), series, name)
+
+
+def _barring_rule(lookup: Lookup, user: Row, item: Row) -> str | None:
+    if item["rule"]:
+        return broken_rule(item)
+    [passes] = lookup.rows(
+        """select may_play($age::integer, $offers, 0, $offer::text) as offer,
+                  may_play($age::integer, [$offer::text], $min_age, $offer::text) as age""",
+        **{name: user[name] for name in ("age", "offers")},
+        **{name: item[name] for name in ("min_age", "offer")},
+    )
+    if not passes["offer"]:
+        held = "unknown" if user["offers"] is None else plain(user["offers"]) or "none"
+        return f"has the offer {plain(item['offer']) or 'unknown'}, and this user's offers are {held}"
+    if not passes["age"]:
+        age = "unknown" if user["age"] is None else user["age"]
+        return f"has a minimum age of {item['min_age']}, and this user's age is {age}"
+    return None
+
+
+def _journey(ranking: Ranking, series: str, name: str) -> Iterator[str]:
+    """Follow an eligible, unseen title through retrieval, the ranker and the re-ranker."""
+    count, size = len(ranking.candidates), len(ranking.listed)
+    if series not in ranking.candidates:
+        yield f"Not retrieved: the title is eligible and unseen, but no route put it among the {count} candidates."
+        return
+    place, offered = ranking.place(series), ranking.candidates[series]["item_id"]
+    if name not in (series, offered):
+        yield f"The title competes as {plain(offered)}, the first of its offers that this user may play."
+    if not place:
+        yield f"Ranked below the list: one of {count} candidates, and the list holds {size}."
+    elif place["rank"] <= size:
+        yield f"Listed at rank {place['rank']}: {plain(place['reason'])}"
+    else:
+        yield f"Ranked {place['rank']} of {count} candidates, and the list holds {size}."
+        yield f"Its score is {plain(place['score'])}, and the last listed has {plain(ranking.listed[-1]['score'])}."
+        if place["ranker_rank"] <= size:
+            cause = (
+                f"lists follow {ranking.simple_order}"
+                if ranking.simple_order
+                else "the cap per genre moved it"
+            )
+            yield f"The ranker put it at {place['ranker_rank']}, but {cause}."
+    yield f"Found by: {ranking.routes(series)}"
+    if contributions := ranking.contributions(series):
+        yield f"Features: {contributions}"
