@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from recsys_dagster.delivery.freshness import cutoff_states
 from recsys_dagster.project import Project
 from recsys_dagster.store import Store
-from recsys_dagster.store.freshness import cutoff_states
 
 DAY = timedelta(days=1)
 

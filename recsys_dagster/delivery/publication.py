@@ -85,7 +85,8 @@ def _draft(
         last_day = max(cutoff, date.fromisoformat(tables["views"].about.facts["last_date"]))
     now = datetime.now(UTC)
     period = period_of(project, last_day, latest, now)
-    settings = project.model_dump(include={"publish", "experiment", "exposure", "list_size", "items"})
+    settings = project.model_dump(include={"experiment", "exposure", "list_size", "items"})
+    settings |= {"format": project.publish.format, "blocked": project.publish.blocked}
     manifest = Manifest(
         publication=f"{now:%Y%m%dT%H%M%S%f}Z_{cutoff}",
         project=project.name,

@@ -5,6 +5,7 @@ A set's rows are written before `latest` points at it, and count only once it is
 """
 
 from datetime import date, datetime
+from glob import escape
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def last_delivered_cutoff(store: Store) -> date | None:
 def define_serving_log(db: Connection, store: Store, before: datetime | None = None) -> None:
     """Define the temp view `serving_log`, of all publications or those served from before an instant."""
     entries = [entry for entry in publications(store) if not before or entry["served_from"] < before]
-    files = ", ".join(literal(_rows_file(store, entry["publication"])) for entry in entries)
+    files = ", ".join(literal(escape(str(_rows_file(store, entry["publication"])))) for entry in entries)
     logged = (
         f"union all by name from read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
     )

@@ -7,8 +7,9 @@ from pathlib import Path
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.manifest import Manifest, Shard
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection, identifier, literal
+from recsys_dagster.store import Connection, literal
 from recsys_dagster.store.activity import scratch_folder
+from recsys_dagster.store.key_columns import key_columns
 
 USERS_PER_SHARD = 100_000
 COPY_OPTIONS = {"parquet": "format parquet, compression zstd", "jsonl": "format json"}
@@ -16,7 +17,7 @@ COPY_OPTIONS = {"parquet": "format parquet, compression zstd", "jsonl": "format 
 
 def write_set(db: Connection, project: Project, destination: Destination, manifest: Manifest) -> None:
     """Upload `lists` and then the manifest, to which the files are added."""
-    item = ", ".join(["item_id", *_key_columns(project), "rank", "score", "reason"])
+    item = f"item_id, {key_columns(project)} rank, score, reason"
     arm = ", experiment, arm" if project.experiment else ""
     source = "lists join (select item_id, key from items_now) using (item_id)"
     count = math.ceil(manifest.users / USERS_PER_SHARD)
@@ -46,11 +47,6 @@ def remove_user(db: Connection, destination: Destination, manifest: Manifest, us
                 manifest.rows, manifest.users, found = manifest.rows - rows, manifest.users - 1, True
     destination.write_manifest(manifest)  # also removes an old shard that a killed attempt left
     return found
-
-
-def _key_columns(project: Project) -> list[str]:
-    key = project.items.key if project.items else ()
-    return [f"key[{place}] as {identifier(name)}" for place, name in enumerate(key, 1) if len(key) > 1]
 
 
 def _reader(manifest: Manifest, file: Path) -> str:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from tqdm import tqdm
 
 from recsys_dagster.delivery.destination import Destination
+from recsys_dagster.delivery.freshness import CutoffState, cutoff_states, stored_sources
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.period import lists_due
 from recsys_dagster.errors import UserError
@@ -16,7 +17,6 @@ from recsys_dagster.sources.completeness import whole_through
 from recsys_dagster.sources.files import find_files
 from recsys_dagster.sources.roles import mappings
 from recsys_dagster.store import Store
-from recsys_dagster.store.freshness import CutoffState, cutoff_states, stored_sources
 from recsys_dagster.store.prune import bytes_in
 
 

@@ -2,27 +2,47 @@
 
 import shutil
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from recsys_dagster.delivery.destination import Destination
+from recsys_dagster.delivery.freshness import cutoff_states
 from recsys_dagster.delivery.serving_log import publications
 from recsys_dagster.delivery.shards import remove_user
+from recsys_dagster.evaluation.report.people import remove_from_pages
+from recsys_dagster.llm.replies import seal_journals
 from recsys_dagster.project import Project
+from recsys_dagster.ranking import training_cache
+from recsys_dagster.ranking.training_set import earlier_cutoffs
 from recsys_dagster.store import Store, connect
 from recsys_dagster.store.activity import alone, is_idle
 from recsys_dagster.store.erase import erase_user
 from recsys_dagster.store.forgotten import mark_forgotten
-from recsys_dagster.store.prune import bytes_in, prunable_files, remove_files
+from recsys_dagster.store.prune import bytes_in, files_before, remove_files
 
 
 def prune(project: Project, store: Store, keep_days: int, dry_run: bool = False) -> dict[Path, int]:
-    """Remove old derived files, and return their sizes. The cutoff in force stays, to be republished."""
+    """Remove old derived files, and return their sizes."""
     with alone(store):
-        in_force = [entry["cutoff"] for entry in publications(store)[-1:]]
-        sizes = {file: bytes_in(file) for file in prunable_files(project, store, keep_days, in_force)}
+        sizes = {file: bytes_in(file) for file in _prunable(project, store, keep_days)}
         if not dry_run:
             remove_files(store, list(sizes))
     return sizes
+
+
+def _prunable(project: Project, store: Store, keep_days: int) -> list[Path]:
+    """The cutoff in force stays, to be republished, and so do those whose metrics are still to come."""
+    if not (built := store.cutoffs("recommendations")):
+        return []
+    oldest = date.fromordinal(max(built[-1].toordinal() - keep_days, 1))
+    spared = [entry["cutoff"] for entry in publications(store)[-1:]]
+    spared += [state.cutoff for state in cutoff_states(project, store) if state.is_open]
+    oldest_trained = min(earlier_cutoffs(project, oldest, date.min), default=date.min)
+    cached = (store.derived / training_cache.FOLDER).glob("*.parquet")
+    return [
+        *files_before(store, oldest, spared),
+        *(file for file in cached if file.stem < str(oldest_trained)),
+    ]
 
 
 def prune_if_idle(project: Project, store: Store) -> None:
@@ -41,9 +61,6 @@ class Forgotten:
 
 def forget(project: Project, store: Store, user_id: str) -> Forgotten:
     """Remove a person from all that was written. If this is cut short, running it again finishes it."""
-    from recsys_dagster.evaluation.report.people import remove_from_pages
-    from recsys_dagster.llm.replies import seal_journals
-
     with alone(store), store.lock("sources"), store.lock("publication"):
         mark_forgotten(store, user_id)  # first, so that no later run can bring them back
         shutil.rmtree(store.home / "drafts", ignore_errors=True)  # a killed read of the sources

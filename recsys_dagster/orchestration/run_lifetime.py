@@ -22,12 +22,12 @@ def duckdb_resource(store: Store) -> dg.ResourceDefinition:
 
     @dg.resource(description="In-memory DuckDB connections, to which the store's files are attached.")
     def duckdb(context: dg.InitResourceContext) -> Iterator[DuckDBResource]:
+        assert context.instance and context.run
         with ExitStack() as run:
             run.callback(show_tracebacks)
             with user_errors_as_failures():
-                run.enter_context(working(store, context.run_id))
-            if context.instance and context.run_id:
-                context.instance.add_run_tags(context.run_id, {STORE_TAG: str(store.home)})
+                run.enter_context(working(store, context.run.run_id))
+            context.instance.add_run_tags(context.run.run_id, {STORE_TAG: str(store.home)})
             yield DuckDBResource(database=":memory:")
 
     return duckdb

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_serializer
 
 from recsys_dagster.project.section import Columns, Section
 
@@ -22,6 +22,11 @@ class Publish(Section):
     """IDs of titles to keep out of the published lists, without waiting for the catalogue to say so."""
     min_user_share: float = Field(default=0.8, ge=0, le=1)
     """Lists are refused if they cover less than this share of the users that `latest` covers."""
+
+    @model_serializer
+    def _without_keys(self) -> dict[str, object]:
+        """Keep the keys out of the tables' fingerprints: blocking a title must not make every cutoff stale."""
+        return {}
 
 
 class Operations(Section):

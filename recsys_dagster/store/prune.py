@@ -1,38 +1,25 @@
-"""Drop the derived files of old cutoffs. Nothing here touches `records/`."""
+"""Find and drop the derived files of old cutoffs. Nothing here touches `records/`."""
 
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
-from recsys_dagster.project import Project
-from recsys_dagster.store.freshness import cutoff_states
 from recsys_dagster.store.home import Store
 
 HISTORY = ("metrics", "eval_report", "experiment_report")
 """Small tables that keep the figures of a pruned cutoff readable."""
-TRAINING_CACHE, TRAINING_HORIZONS = "training_rows", 31
-"""Training reuses the rows of earlier cutoffs, which go back no further than this."""
 
 
-def prunable_files(project: Project, store: Store, keep_days: int, in_use: Collection[date]) -> list[Path]:
-    """Return the files of cutoffs more than `keep_days` before the newest.
-
-    Cutoffs that are `in_use`, or whose metrics are still to come, are spared.
-    """
-    built = store.cutoffs("recommendations")
-    if not built:
-        return []
-    oldest = built[-1] - timedelta(days=min(keep_days, built[-1].toordinal() - 1))
-    oldest_training = built[-1] - timedelta(days=TRAINING_HORIZONS * project.horizon_days)
-    spared = {*in_use, *(state.cutoff for state in cutoff_states(project, store) if state.is_open)}
+def files_before(store: Store, oldest: date, spared: Collection[date]) -> list[Path]:
+    """Return the assets' files of the cutoffs before `oldest`."""
     assets = [folder.name for folder in store.derived.iterdir() if folder.name not in HISTORY]
     return [
         store.path(asset, cutoff)
         # The lists go first: without them a cutoff counts as pruned, even if this is cut short.
         for asset in sorted(assets, key=lambda asset: asset != "recommendations")
         for cutoff in store.cutoffs(asset)
-        if cutoff < (oldest_training if asset == TRAINING_CACHE else oldest) and cutoff not in spared
+        if cutoff < oldest and cutoff not in spared
     ]
 
 
