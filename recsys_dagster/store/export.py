@@ -38,9 +38,11 @@ def write_rows(db: Connection, sql: str, file: Path, ids: tuple[str, ...] = ID_C
     if suffix not in FORMATS or (gzipped and suffix == ".parquet"):
         raise UserError(f"{file}: the name must end in {', '.join(FORMATS)}, or a text format and .gz.")
     rows = f"(\n{sql}\n)"
-    if "csv" in FORMATS[suffix]:
-        columns = db.execute(f"describe {rows}").fetchall()
-        rows = f"(select {', '.join(_cell(name, kind, ids) for name, kind, *_ in columns)} from {rows})"
+    cells = (
+        _cell(name, kind, FORMATS[suffix], ids)
+        for name, kind, *_ in db.execute(f"describe {rows}").fetchall()
+    )
+    rows = f"(select {', '.join(cells)} from {rows})"
     options = FORMATS[suffix] + (", compression gzip" if gzipped else "")
     try:
         with atomically(file) as temporary:
@@ -49,9 +51,11 @@ def write_rows(db: Connection, sql: str, file: Path, ids: tuple[str, ...] = ID_C
         raise UserError(f"Cannot write {file}: {error}") from None
 
 
-def _cell(name: str, kind: str, ids: tuple[str, ...]) -> str:
+def _cell(name: str, kind: str, file_format: str, ids: tuple[str, ...]) -> str:
     column = identifier(name)
-    if name in ids or not (kind == "VARCHAR" or kind.startswith("ENUM")):
-        return column
-    text = f"{column}::text"
-    return f"if(regexp_matches({text}, {literal(FORMULA)}), '''' || {text}, {text}) as {column}"
+    if "json" in file_format and kind in ("FLOAT", "DOUBLE"):  # JSON has no NaN
+        return f"if(isfinite({column}), {column}, null) as {column}"
+    if "csv" in file_format and name not in ids and (kind == "VARCHAR" or kind.startswith("ENUM")):
+        text = f"{column}::text"
+        return f"if(regexp_matches({text}, {literal(FORMULA)}), '''' || {text}, {text}) as {column}"
+    return column

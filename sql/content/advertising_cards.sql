@@ -5,7 +5,7 @@ with texts as (
 ),
 
 sentences as (
-    select item_id, genre, field, unnest(regexp_extract_all(text, '[^.!?。！？ ][^.!?。！？]*[.!?。！？]*')) as sentence
+    select item_id, genre, field, unnest(regexp_extract_all(text, '[^.!?。！？\s][^.!?。！？]*[.!?。！？]*')) as sentence
     from texts
 ),
 

@@ -66,7 +66,7 @@ def test_vectors_are_those_of_the_library(project, tmp_path):
 
 def test_an_english_model_refuses_japanese_and_names_another(project, tmp_path):
     cards = ["title: 銀河鉄道の夜\ngenre: 恋愛\ndescription: 学園と再会を描く恋愛作品。", "title: 密室の探偵"]
-    with pytest.raises(UserError, match="unknown tokens.*paraphrase-multilingual"):
+    with pytest.raises(UserError, match=r"unknown tokens.*paraphrase-multilingual"):
         embed(using(project), Store(tmp_path), cards)
     mixed = embed_with_counts(using(project), Store(tmp_path), [*cards, *TEXTS[:3]])
     assert mixed["unreadable"].to_pylist() == [True, True, False, False, False]

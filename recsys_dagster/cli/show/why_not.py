@@ -19,7 +19,8 @@ def why_not_page(lookup: Lookup, user_id: str, name: str) -> Iterator[str]:
     yield f"Item {label(items[0]) if items else plain(name)}\n"
 
     if views:
-        yield f"Seen: first viewed on {views[-1]['first_viewed']} as {plain(views[-1]['item_id'])}, so it is never listed."
+        first = views[-1]
+        yield f"Seen: first viewed on {first['first_viewed']} as {plain(first['item_id'])}, so it is never listed."
         return
     barred = {item["item_id"]: rule for item in items if (rule := _barring_rule(lookup, user, item))}
     for item_id, rule in barred.items():
