@@ -13,6 +13,7 @@ from recsys_dagster.retrieval.merge import NOT_FOUND
 from recsys_dagster.store import Build, identifier
 
 NOT_LISTED = 0
+PAIR = "(user_code::bigint << 32 | title_code)"
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def trace_positives(build: Build, best_popularity: str, has_ranker: bool) -> Pos
     route_ranks = ", ".join(
         f"{identifier(f'{name}_rank')} as {identifier(name)}" for name in retrieval["routes"]
     )
-    db.execute(f"""create temp table retrieved as select positive, user_code, {route_ranks}
+    db.execute(f"""create temp table retrieved as select positive, user_code, title_code, {route_ranks}
                    from candidate_rows join positives using (user_code, title_code)""")
     found = db.execute("from retrieved").fetchnumpy()
 
@@ -72,8 +73,12 @@ def trace_positives(build: Build, best_popularity: str, has_ranker: bool) -> Pos
         return everywhere
 
     ranked = {"served": "rank"} | ({"ranker": "ranker_rank"} if has_ranker else {})
-    _define_system_lists(build, ranked, retrieval["simple_orders"], best_popularity)
-    hits = "select positive, rank from system_lists join positives using (user_code, title_code) where system = ?"
+    _define_system_lists(build, ranked, retrieval["simple_orders"])
+    db.execute(
+        "insert into system_lists select * replace ('popularity' as system) from system_lists where system = ?",
+        [best_popularity],
+    )
+    hits = "select positive, rank from system_lists join retrieved using (user_code, title_code) where system = ?"
     systems = [*ranked, "popularity", *retrieval["simple_orders"]]
     return Positives(
         **traits,
@@ -83,9 +88,7 @@ def trace_positives(build: Build, best_popularity: str, has_ranker: bool) -> Pos
     )
 
 
-def _define_system_lists(
-    build: Build, ranked: dict[str, str], orders: list[str], best_popularity: str
-) -> None:
+def _define_system_lists(build: Build, ranked: dict[str, str], orders: list[str]) -> None:
     """Keep of each system's lists only the hits, and whole lists for a sample of users.
 
     Every list is cut at `list_size`, so that no system gains at 10 from places that the served one lacks.
@@ -95,23 +98,17 @@ def _define_system_lists(
         create temp table sampled_users as
         select user_code from listed_users where user_id is not null order by user_hash, user_code limit {SAMPLE};
         create temp table system_lists (system text, user_code integer, title_code integer, rank integer)""")
-
-    def keep(lists: str) -> None:
-        db.execute(f"""
-            insert into system_lists
-            select system, user_code, title_code, rank from ({lists}) semi join sampled_users using (user_code)
-            union all
-            select system, user_code, title_code, rank from ({lists})
-            semi join positives using (user_code, title_code) anti join sampled_users using (user_code)""")
-
-    for system, rank in ranked.items():
-        columns = f"'{system}' as system, user_code, title_code, {rank} as rank"
-        keep(f"select {columns} from ranked_rows where {rank} <= {size}")
     users = "select user_code from retrieved union select user_code from sampled_users"
+    kept = f"""(user_code in (from sampled_users) or {PAIR} in (select {PAIR} from retrieved))"""
+    db.execute(f"""
+        create temp table kept_rows as
+        select user_code, title_code, rank, ranker_rank from ranked_rows semi join ({users}) using (user_code)
+        where least(rank, ranker_rank) <= {size} and {kept}""")
+    for system, rank in ranked.items():
+        db.execute(f"""insert into system_lists
+                       select '{system}', user_code, title_code, {rank} from kept_rows where {rank} <= {size}""")
     for lists in simple_lists(db, orders, size, users):
         db.register("simple_list", lists)
-        keep("from simple_list")
-    db.execute(
-        "insert into system_lists select * replace ('popularity' as system) from system_lists where system = ?",
-        [best_popularity],
-    )
+        db.execute(
+            f"insert into system_lists select system, user_code, title_code, rank from simple_list where {kept}"
+        )

@@ -41,7 +41,7 @@ def protocol(build: Build, positives: Positives) -> dict[str, str]:
         ),
         "Systems": (
             f"All order the same candidates and keep {project.list_size}. Popularity has the half-life that "
-            f"did best before the cutoff: {half_life:.3g} days ({popularity})."
+            f"did best before the cutoff: {_in_words(half_life)} ({popularity})."
         ),
         "Intervals": "A paired bootstrap over users. It does not cover the change from one day to the next.",
         "Exposure bias": (
@@ -50,3 +50,9 @@ def protocol(build: Build, positives: Positives) -> dict[str, str]:
         ),
     }
     return terms | ({"Negatives": NEGATIVES[ranker["negatives"]]} if ranker["trained"] else {})
+
+
+def _in_words(days: float) -> str:
+    if days >= 2:
+        return f"{days:.1f} days".replace(".0", "")
+    return f"{days * 24:.0f} hours" if days * 24 >= 2 else f"{days * 24 * 60:.0f} minutes"

@@ -40,9 +40,7 @@ def judge(build: Build, results: Results) -> Verdict:
             f"Provisional: the window ends on the log's last date, {window_end}, which may be partial."
         )
     if simple := measured.get("served_order", "ranker") != "ranker":
-        caveats.append(
-            f"The lists follow {measured['served_order']}, since the gate held the ranker back."
-        )
+        caveats.append(f"The lists follow {measured['served_order']}, since the gate held the ranker back.")
 
     if measured.get("window") == "open":
         wait = f"They are scored once the log is complete through {window_end}: run this cutoff again then."

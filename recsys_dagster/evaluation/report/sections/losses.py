@@ -29,6 +29,7 @@ def content(build: Build) -> dict[str, Any] | None:
     }
     return {
         "stages": stages,
+        "has_catalogue": build.project.items is not None,
         "total": total,
         "worst": worst,
         "remedy": LOSSES[worst],

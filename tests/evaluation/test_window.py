@@ -1,0 +1,46 @@
+from datetime import timedelta
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from recsys_dagster.orchestration.launch import run_cutoff
+from tests.services import CUTOFF, rows
+
+
+def rebuilt(workspace):
+    events = run_cutoff(workspace, CUTOFF).get_asset_materialization_events()
+    return {event.asset_key.path[0] for event in events if not event.materialization.metadata["reused"].value}
+
+
+def test_a_window_is_open_then_provisional_then_closed(plain):
+    project, file = plain.project, plain.project.folder / "views.parquet"
+    log, page = pq.read_table(file), plain.store.reports / str(CUTOFF) / "index.html"
+    closed = rows(plain, "select * exclude (provisional) from metrics")
+
+    def log_ends(days_after_window):
+        end = project.end_of(project.window_end(CUTOFF) + timedelta(days=days_after_window))
+        pq.write_table(log.filter(pc.less(log["viewed_at"], end)), file)
+        return rebuilt(plain) - {"views"}
+
+    assert log_ends(-1) == {"outcomes", "metrics", "eval_report"}  # the lists stand
+    assert rows(plain, "from outcomes") == rows(plain, "from metrics") == []
+    assert rows(plain, "select verdict from eval_report") == [("open",)]
+    assert 'id="health"' in page.read_text() and 'id="quality"' not in page.read_text()
+
+    log_ends(0)
+    assert rows(plain, "select distinct provisional from metrics") == [(True,)]
+    assert "Provisional" in page.read_text()
+
+    assert log_ends(1) == {"outcomes", "metrics", "eval_report"}
+    assert rows(plain, "select distinct provisional from metrics") == [(False,)]
+    assert rows(plain, "select * exclude (provisional) from metrics") == closed
+    assert log_ends(2) == set()
+
+
+def test_a_window_in_which_nobody_viewed_is_closed_and_unscored(plain):
+    project, file = plain.project, plain.project.folder / "views.parquet"
+    start, end, at = project.end_of(CUTOFF), project.end_of(project.window_end(CUTOFF)), pc.field("viewed_at")
+    pq.write_table(pq.read_table(file, filters=(at < start) | (at >= end)), file)
+    run_cutoff(plain, CUTOFF)
+    assert rows(plain, "select verdict from eval_report") == [("unscored",)]
+    assert not rows(plain, "from metrics where metric like 'ndcg%'")
