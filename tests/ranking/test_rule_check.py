@@ -20,7 +20,8 @@ insert into catalog (item_id, series) values
     ('open', 'open'), ('both|S', 'both'), ('gone', 'gone'), ('banned', 'banned'), ('later', 'later');
 insert into catalog (item_id, series, offer) values
     ('both|T', 'both', 'TVOD'), ('moved|T', 'moved', 'TVOD'), ('no offer', 'no offer', null);
-insert into catalog (item_id, series, min_age) values ('twelve', 'twelve', 12), ('unrated', 'unrated', null);
+insert into catalog (item_id, series, min_age) values
+    ('twelve', 'twelve', 12), ('unrated', 'unrated', null), ('disputed', 'disputed', 0), ('disputed', 'disputed', 18);
 insert into catalog (item_id, series, available_from, available_until) values
     ('starts', 'starts', '2025-03-29', '2025-03-30'),
     ('soon', 'soon', '2025-03-29 00:00:01', null),
@@ -83,6 +84,7 @@ def breaks(project, listed, cutoff=CUTOFF, **options):
         ("stranger", "twelve", "age"),
         ("left", "twelve", "age"),
         (None, "twelve", "age"),
+        ("teen", "disputed", "age"),
         ("adult", "unrated", None),
         ("teen", "unrated", "age"),
         ("adult", "moved|T", None),

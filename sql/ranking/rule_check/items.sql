@@ -6,9 +6,12 @@ with in_force as (
         partition by item_id
         order by
             known_on desc,
-            -- Of one key's rows in one dump, the newest that was available at the cutoff.
-            coalesce(available_from <= ($cutoff + 1)::timestamptz, true) desc,
+            -- Of one key's rows in one dump, the newest that was available; of equals, the strictest.
+            coalesce(available_from <= $instant, true) desc,
             available_from desc nulls last,
+            excluded_by is null,
+            coalesce(min_age, 18) desc,
+            available_until nulls last,
             row_hash
     ) = 1
 )
