@@ -91,7 +91,7 @@ class Batches:
         """Parse each text file once."""
         columns = ", ".join(f"r{index} varchar" for index in range(len(self.mapping.columns)))
         self.db.execute(f"create temp table staged (file_no integer, parsed boolean, {columns})")
-        starts = [0] * (len(self.shards) + 1)
+        starts, ends = [0] * len(self.shards), [0] * len(self.shards)
         for number in numbers:
             shard = self.shards[number]
             cells = ", ".join(
@@ -100,13 +100,15 @@ class Batches:
             )
             parsed = "json is not null" if shard.format == "jsonl" else "true"
             insert = f"insert into staged select {number}, {parsed}, {cells} from {shard.scan()}"
-            starts[number], starts[-1] = starts[-1], starts[-1] + self.db.execute(insert).fetchall()[0][0]
+            starts[number] = max(ends)
+            ends[number] = starts[number] + self.db.execute(insert).fetchall()[0][0]
             if shard.format == "csv":
                 self._count_malformed(number)
-                self._drop_cut_time(shard, starts[number], starts[-1] - 1)
-        self.db.execute(
-            f"create temp view raw as select *, rowid - {starts}[file_no + 1] as record from staged"
-        )
+                self._drop_cut_time(shard, starts[number], ends[number] - 1)
+        self.db.execute(f"""
+            create temp view raw as
+            select *, rowid - {starts}[file_no + 1] as record, rowid + 1 = {ends}[file_no + 1] as is_last
+            from staged""")
 
     def _count_malformed(self, number: int) -> None:
         """Count the lines that DuckDB could not split into the header's columns."""
@@ -142,6 +144,8 @@ class Batches:
         for index, column in enumerate(self.mapping.columns):
             kinds = {role.kind for role in self.mapping.roles if column in role.columns}
             cell = Cell(f"r{index}", types[f"r{index}"], in_text_file, self.mapping.section.time_format)
+            if cell.type == "BLOB":  # text that its writer did not mark as such
+                cell = replace(cell, sql=f"try(decode({cell.sql}))", type="VARCHAR")
             if "id" in kinds and in_text_file:
                 cell = replace(cell, from_floats=self._written_as_floats(cell))
             if kinds & {*TIMES} and cell.type == "VARCHAR":

@@ -26,9 +26,10 @@ def _from_dumps(build: Build, key: str) -> None:
     build.figures(dumps=len(sizes))
     for (_, before), (dated, size) in pairwise(sizes):
         if size < SHARP_DROP * before:
-            build.note(
-                f"The dump of {dated} has {size:,} rows after {before:,}. The rest count as withdrawn."
-            )
+            message = f"The dump of {dated} has {size:,} rows after {before:,}. The rest count as withdrawn."
+            build.note(message)
+            if dated == sizes[-1][0]:
+                build.about.facts["short_dump"] = message
 
 
 def _from_archive(build: Build, archive: Archive, key: str, complete: date) -> None:

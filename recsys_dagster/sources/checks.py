@@ -1,5 +1,7 @@
 """The checks on each source, which the UI shows."""
 
+from recsys_dagster.project import Project
+from recsys_dagster.sources.roles import Mapping
 from recsys_dagster.sources.tally import HARMLESS
 from recsys_dagster.store import Build, Check
 from recsys_dagster.store.checks import unique_keys
@@ -20,11 +22,20 @@ MATCHES_VIEWS = Check(
     lambda build: build.about.facts.get("mismatch"),
     "warn",
 )
-_OWN = {
-    "catalog": [unique_keys("catalog", "item_id", "known_on", "row_hash"), MATCHES_VIEWS],
-    "users": [unique_keys("users", "user_id", "known_on"), MATCHES_VIEWS],
-}
+NEWEST_DUMP_WHOLE = Check(
+    "newest_dump_whole",
+    "The newest dump has at least half the rows of the one before.",
+    lambda build: build.about.facts.get("short_dump"),
+    "warn",
+)
+_KEYS = {"catalog": ("item_id", "known_on", "row_hash"), "users": ("user_id", "known_on")}
 
 
-def source_checks(asset: str) -> list[Check]:
-    return [ROWS_READABLE, *_OWN.get(asset, ())]
+def source_checks(project: Project, mapping: Mapping) -> list[Check]:
+    """Return the checks that can fail for this source. Generated profiles have no files to be wrong."""
+    checks = [ROWS_READABLE] if mapping.section.path else []
+    if not mapping.time:
+        checks.append(unique_keys(mapping.asset, *_KEYS[mapping.asset]))
+        checks += [MATCHES_VIEWS] if project.views else []
+        checks += [NEWEST_DUMP_WHOLE] if mapping.section.path and not mapping.is_archived else []
+    return checks

@@ -79,12 +79,12 @@ def convert(cell: Cell, kind: Kind) -> str:
         case "id":
             return _id(cell)
         case "label":
-            return f"{cell.sql}::text" if cell.is_integer else _whole_as_integer(cell.text)
+            return f"{cell.sql}::text" if cell.is_integer else _words(cell.text)
         case "text" if cell.is_list:
             return f"joined({parts})"
         case "text":
             listed = f"bracketed_list({cell.text})"
-            return f"if({listed} is null, {_whole_as_integer(cell.text)}, joined(tidy_list({listed})))"
+            return f"if({listed} is null, {_words(cell.text)}, joined(tidy_list({listed})))"
         case "list":
             return parts if cell.is_list else f"text_list({cell.text})"
         case "flag":
@@ -113,13 +113,16 @@ def convert(cell: Cell, kind: Kind) -> str:
             )
 
 
-def _whole_as_integer(text: str) -> str:
-    return f"if(suffix({text}, '.0'), regexp_replace({text}, '^(\\d+)\\.0$', '\\1'), {text})"
+def _words(text: str) -> str:
+    """1999.0 is how a column with gaps writes 1999."""
+    return f"words(regexp_replace({text}, '^(\\d+)\\.0$', '\\1'))"
 
 
 def _id(cell: Cell) -> str:
     if cell.is_integer:
         return f"{cell.sql}::text"
+    if cell.type.startswith("DECIMAL") and not cell.is_list:
+        return cell.text
     if cell.is_fraction:
         return f"float_id({cell.sql}::double, {2**24 if cell.type == 'FLOAT' else 2**53})"
     return (

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from recsys_dagster.llm.estimate import estimate_lines
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.eligibility import define_item_rules
 from recsys_dagster.sources.completeness import complete_through
@@ -34,7 +35,7 @@ def inspect_sources(project: Project, store: Store, cutoff: date | None = None) 
                 f"create or replace temp view views as from views_file.views where known_on <= '{cutoff}'"
             )
         define_item_rules(db, project, cutoff)
-        at_cutoff = [*_eligibility(db, project)]
+        at_cutoff = [*_eligibility(db, project), *estimate_lines(db, project, store, cutoff)]
         lines += ["", f"At the cutoff {cutoff}", *(f"  {line}" for line in at_cutoff)]
     return [*lines, "", *_cutoffs(project, latest)]
 
@@ -74,7 +75,7 @@ def _eligibility(db: Connection, project: Project) -> Iterator[str]:
     counts = dict(db.execute("select rule, count(*) from item_rules group by rule order by rule").fetchall())
     eligible = counts.pop(None, 0)
     barred = ", ".join(f"{count:,} {rule}" for rule, count in counts.items())
-    yield f"{eligible:,} items are eligible." + (f" Not eligible: {barred}." if barred else "")
+    yield f"Eligible items: {eligible:,}." + (f" Not eligible: {barred}." if barred else "")
     items, users = project.items, project.users
     if items and items.min_age and not (users and users.age):
         yield "[users] age is not set, so everyone gets only unrestricted items."

@@ -14,7 +14,7 @@ from recsys_dagster.sources.checks import source_checks
 from recsys_dagster.sources.files import file_stamps, find_files
 from recsys_dagster.sources.logs import write_events, write_log
 from recsys_dagster.sources.overlap import compare_with_views
-from recsys_dagster.sources.roles import Mapping, mappings, series_part
+from recsys_dagster.sources.roles import SOURCES, Mapping, mappings, series_part
 from recsys_dagster.sources.tables import write_catalog, write_users
 from recsys_dagster.store import Build, Store, connect, identifier
 from recsys_dagster.store.build import publishing
@@ -48,6 +48,8 @@ def refresh_sources(project: Project, store: Store, cutoff: date | None = None) 
                     draft.archive.commit()
                     store.path(name).parent.mkdir(parents=True, exist_ok=True)
                     draft.holder.path(name).replace(store.path(name))
+            for name in set(SOURCES) - set(drafts):  # it was taken out of the project file
+                store.path(name).unlink(missing_ok=True)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
     return drafts
@@ -90,7 +92,7 @@ def _draft(
         define_is_forgotten(db, store)
         if views:
             attach(db, views.holder, "views")
-        with publishing(build, source_checks(mapping.asset)):
+        with publishing(build, source_checks(project, mapping)):
             _write(build, mapping, files, archive, views)
             if file_stamps(files) != stamps:
                 raise UserError(

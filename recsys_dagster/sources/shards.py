@@ -6,6 +6,7 @@ import glob
 import gzip
 import io
 import shutil
+import unicodedata
 import uuid
 import zlib
 from collections import Counter
@@ -27,8 +28,8 @@ HEADER_WITHIN = 30  # rows
 
 
 def plain(column: str) -> str:
-    """Return a column's name without the case and spaces that do not tell columns apart."""
-    return " ".join(column.replace("\ufeff", "").split()).casefold()
+    """Return a column's name without the case and spacing that do not tell columns apart."""
+    return "_".join(unicodedata.normalize("NFKC", column).replace("\ufeff", "").split()).casefold()
 
 
 @dataclass

@@ -7,14 +7,12 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.sources.roles import Mapping
 from recsys_dagster.store import Build
 
-EMPTY_ROW, REPEATED_HEADER, FUTURE, FORGOTTEN = (
-    "empty row",
-    "repeated header",
-    "dated after now",
-    "forgotten user",
-)
 MALFORMED = "malformed row"
-HARMLESS = (EMPTY_ROW, REPEATED_HEADER, FUTURE, FORGOTTEN)
+EMPTY_ROW = "empty row"
+HEADING = "repeated header or total"
+FUTURE = "dated after now"
+FORGOTTEN = "forgotten user"
+HARMLESS = (EMPTY_ROW, HEADING, FUTURE, FORGOTTEN)
 EXAMPLES = 3
 ALWAYS_TOLERATED = 3
 
@@ -49,10 +47,10 @@ class Tally:
         where = f"{mapping.heading} {mapping.section.path}"
         bad = [reason for reason, _ in self.set_aside.most_common() if reason not in HARMLESS]
         count = sum(self.set_aside[reason] for reason in bad)
+        if not self.read:
+            raise UserError(f"{where} is empty: it has no rows.")
         if not self.used and not self.set_aside[FORGOTTEN]:
-            raise UserError(
-                f"{where} is empty: it has no usable rows. {self._explain(list(self.set_aside))}".strip()
-            )
+            raise UserError(f"{where} has no usable rows. {self._explain(bad or list(self.set_aside))}")
         if count > max(ALWAYS_TOLERATED, mapping.section.max_bad_share * self.read):
             raise UserError(
                 f"{where}: {count:,} of {self.read:,} rows are bad. {self._explain(bad)} "

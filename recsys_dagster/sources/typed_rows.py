@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from recsys_dagster.sources.conversion import TIMES, Cell, convert
 from recsys_dagster.sources.roles import Mapping, Role
 from recsys_dagster.sources.shards import plain
-from recsys_dagster.sources.tally import EMPTY_ROW, FUTURE, MALFORMED, REPEATED_HEADER
+from recsys_dagster.sources.tally import EMPTY_ROW, FUTURE, HEADING, MALFORMED
 from recsys_dagster.store import identifier, literal
 
 ALWAYS_READABLE = ("id", "label", "text", "list")
@@ -52,7 +52,7 @@ class TypedRows:
         found = [
             Finding("not parsed", MALFORMED),
             Finding(" and ".join(cell.is_empty for cell in self.cells.values()), EMPTY_ROW),
-            Finding(self._is_header, REPEATED_HEADER),
+            Finding(self._is_heading, HEADING),
         ]
         for role in self._required:
             columns, lacks = " or ".join(role.columns), f"{role.name} is null"
@@ -87,7 +87,7 @@ class TypedRows:
     def sql(self) -> str:
         roles, doubts = self.mapping.roles, self.doubts
         values = [self._value(role) for role in roles]
-        values[0] = f"if({self._is_header}, null, {values[0]})"
+        values[0] = f"if({self._is_heading}, null, {values[0]})"
         named = ", ".join(
             f"{value} as {identifier(role.name)}" for value, role in zip(values, roles, strict=True)
         )
@@ -108,11 +108,17 @@ class TypedRows:
         return [role for role in self.mapping.roles if role.need == "required" and role.columns]
 
     @property
-    def _is_header(self) -> str:
-        """Joining files leaves their headers among the rows."""
+    def _is_heading(self) -> str:
+        """Joining files leaves their headers among the rows, and a spreadsheet ends with its total."""
         cells = list(self.cells.items())[:2]
-        tests = [f"lower(trim({cell.sql}, chr(65279))) = {literal(plain(name))}" for name, cell in cells]
-        return " and ".join(tests) if cells[0][1].in_text_file else "false"
+        if not cells[0][1].in_text_file:
+            return "false"
+        names = [
+            f"lower(replace(trim({cell.sql}, chr(65279)), ' ', '_')) = {literal(plain(name))}"
+            for name, cell in cells
+        ]
+        is_total = f"is_last and lower({cells[0][1].sql}) in ('total', 'grand total', '合計')"
+        return f"(({' and '.join(names)}) or ({is_total}))"
 
     def _value(self, role: Role) -> str:
         values = [convert(self.cells[column], role.kind) for column in role.columns]

@@ -30,8 +30,9 @@ contents as (
             $vectors::varchar[],
             list_transform(vectors, lambda vector, i: if(len(vector) = lengths[i], vector, null))
         ) as vectors,
-        available_from,
-        available_until,
+        -- 0001-01-01 and 9999-12-31 stand for no bound, and overflow in other zones.
+        if(available_from > '1000-01-01', least(available_from, '9000-01-01'), null) as available_from,
+        if(available_until < '9000-01-01', greatest(available_until, '1000-01-01'), null) as available_until,
         coalesce(
             ($flags::varchar[])[list_position(flags, true)],
             list_filter($rules::varchar[], lambda name: list_contains(unreadable, name))[1]

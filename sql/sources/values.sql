@@ -24,16 +24,26 @@ end;
 create or replace temp macro finite(n) as if(isfinite(n), n, null);
 
 -- 1,234 could be either; 1,5 and 1,234.5 cannot.
-create or replace temp macro text_number(t) as finite(try_cast(case
+create or replace temp macro written_number(t) as try_cast(case
     when regexp_full_match(t, '-?\d+,(\d\d?|\d{4,})') then replace(t, ',', '.')
     when regexp_full_match(t, '-?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})') then replace(t, ',', '')
+    when regexp_full_match(t, '-?\d{1,3}([. ]\d{3})+,\d+') then translate(t, ',. ', '.')
+    when regexp_full_match(t, '-?\d{1,3}( \d{3})+(\.\d+)?') then replace(t, ' ', '')
     else regexp_replace(t, '\+$', '')
-end as double));
+end as double);
+
+create or replace temp macro text_number(t) as finite(coalesce(
+    try_cast(t as double),
+    written_number(translate(t, '０１２３４５６７８９．，' || chr(160) || chr(8239), '0123456789.,  '))
+));
 
 create or replace temp macro within(n, low, high) as if(n between low and high, n, null);
 
+-- Words that look the same are the same, whichever system composed the accents. IDs are left alone.
+create or replace temp macro words(t) as nfc_normalize(replace(t, chr(160), ' '));
+
 create or replace temp macro tidy_list(parts) as
-    list_filter(list_transform(parts, lambda part: tidy(part)), lambda part: part is not null);
+    list_filter(list_transform(parts, lambda part: words(tidy(part))), lambda part: part is not null);
 
 -- A JSON array, or a list as Python prints it. "[REC]" is a title, not a list.
 create or replace temp macro bracketed_list(t) as case

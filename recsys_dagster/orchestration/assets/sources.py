@@ -29,7 +29,7 @@ def source_names(project: Project) -> list[str]:
 def source_assets(workspace: Workspace) -> dg.AssetsDefinition:
     """One step reads all the sources, so that a fault in any leaves the store untouched."""
     project, store = workspace.project, workspace.store
-    checks = {name: source_checks(name) for name in source_names(project)}
+    checks = {mapping.asset: source_checks(project, mapping) for mapping in mappings(project)}
 
     @dg.multi_asset(
         specs=[
