@@ -10,7 +10,9 @@ RESAMPLES = 1000
 # A mean's spread is the same, and the cost no longer grows with the service.
 GROUPS = 1000
 # Draw no conclusion from fewer: five users who all differ alike give an interval of no width.
-FEWEST_USERS = 20
+FEWEST_USERS = 10
+# Below this, a small sample can miss the rare users who differ most, and the interval is then too narrow.
+FEW_USERS = 50
 
 
 class Interval(NamedTuple):

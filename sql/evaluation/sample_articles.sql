@@ -4,7 +4,7 @@ select
     user_id,
     coalesce(title, item_id) as title,
     reason,
-    case when label = 1 then 'LLM: interested' end as mark
+    case when label = 1 then 'interested' end as mark
 from (select user_id, item_id, rank, reason from recommendations)
 join eligible_items using (item_id)
 left join (select user_id, item_id, label from llm_labels) using (user_id, item_id)

@@ -81,10 +81,10 @@ def _failed_checks(build: Build) -> list[str]:
 def _tiles(build: Build, results: Results) -> dict[str, str]:
     formats, tiles = TEMPLATES.filters, {}
     if served := results.figure("served"):
-        tiles[f"{HEADLINE.upper()} of the served lists"] = formats["num"](served["value"])
+        tiles[f"{HEADLINE.upper()}, as served"] = formats["num"](served["value"])
         tiles["users scored"] = formats["count"](served["users"])
     if recall := results.figure("candidates", "candidate_recall", positives="all"):
-        tiles["of a user's positives were retrieved"] = formats["pct"](recall["value"])
+        tiles["candidate recall"] = formats["pct"](recall["value"])
     listed = facts_of(build, "metrics").get("listed")
     if not listed:
         counts = (

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import isfinite
 
+from recsys_dagster.evaluation.intervals import FEW_USERS
 from recsys_dagster.evaluation.report.results import BASELINES, Results, Row, facts_of
 from recsys_dagster.evaluation.scorecard import HEADLINE_K
 from recsys_dagster.store import Build
@@ -19,14 +20,14 @@ STANDINGS = {
 @dataclass(frozen=True)
 class Verdict:
     word: str
-    """`better`, `worse`, `unclear`, `simple`, `open` or `unscored`."""
+    """`better`, `worse`, `unclear`, `simple`, `empty`, `open` or `unscored`."""
     headline: str
     """Holds none of the users' text, so it is safe wherever Dagster shows it."""
     details: list[str]
 
     @property
     def tone(self) -> str:
-        return {"better": "good", "worse": "bad", "open": "plain"}.get(self.word, "unsure")
+        return {"better": "good", "worse": "bad", "empty": "bad", "open": "plain"}.get(self.word, "unsure")
 
 
 def judge(build: Build, results: Results) -> Verdict:
@@ -34,14 +35,16 @@ def judge(build: Build, results: Results) -> Verdict:
     window_end = build.project.window_end(build.cutoff)
     caveats = []
     if not build.project.learns_from_views:
-        caveats.append("The labels are an LLM's, so this says nothing yet about real readers.")
+        caveats.append("This says nothing yet about real readers.")
     if measured.get("window") == "provisional":
         caveats.append(
             f"Provisional: the window ends on the log's last date, {window_end}, which may be partial."
         )
     if simple := measured.get("served_order", "ranker") != "ranker":
-        caveats.append(f"The lists follow {measured['served_order']}, since the gate held the ranker back.")
+        caveats.append(f"The lists follow {measured['served_order']}, in place of the ranker.")
 
+    if measured.get("listed", {}).get("titles") == 0:
+        return Verdict("empty", "Every list is empty.", ["No user has an unseen title that they may play."])
     if measured.get("window") == "open":
         wait = f"They are scored once the log is complete through {window_end}: run this cutoff again then."
         return Verdict("open", "The lists are ready, and it is too early to score them.", [wait, *caveats])
@@ -56,7 +59,11 @@ def judge(build: Build, results: Results) -> Verdict:
         scored = f"On {gap['users']:,} users, NDCG@{HEADLINE_K} is {means['served']:.4f}"
         scored += f"; the ranker would have scored {means['ranker']:.4f}." if "ranker" in means else "."
         return Verdict("simple", "A simple order is served, not the ranker.", [scored, *caveats])
+    if gap["users"] < FEW_USERS:
+        caveats.insert(0, "With so few users the interval is rough.")
     word, headline = STANDINGS[gap["standing"]]
+    if not build.project.learns_from_views:
+        headline = f"By the LLM's labels, {headline[0].lower()}{headline[1:]}"
     return Verdict(word, headline.format(PLAIN_NAMES[gap["baseline"]]), [_evidence(gap, means), *caveats])
 
 

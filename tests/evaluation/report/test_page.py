@@ -2,6 +2,7 @@ import shutil
 from datetime import timedelta
 
 import dagster as dg
+import pyarrow.parquet as pq
 from markupsafe import escape
 
 from recsys_dagster.evaluation.report.page import page_path
@@ -9,6 +10,7 @@ from recsys_dagster.evaluation.report.people import remove_from_pages
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.packaged import query
 from recsys_dagster.store import Store
+from tests import services
 from tests.services import CUTOFF, rows
 
 
@@ -61,3 +63,12 @@ def test_a_sample_user_can_be_cut_out_of_a_page(marked, tmp_path):
     assert escape(gone) not in page.read_text() and escape(kept) in page.read_text()
     assert page.read_text().count("<article") == page.read_text().count("</article>") == people - 1
     assert remove_from_pages(store, gone) == 0
+
+
+def test_lists_that_are_all_empty_lead_the_page(tmp_path):
+    project_file = services.event_log(tmp_path)
+    items = pq.read_table(tmp_path / "items.parquet")
+    pq.write_table(items.append_column("barred", [[True] * len(items)]), tmp_path / "items.parquet")
+    workspace = services.build(services.configure(project_file, items={"exclude_if": ["barred"]}))
+    assert rows(workspace, "select headline from eval_report") == [("Every list is empty.",)]
+    assert rows(workspace, "select stage from funnel where positives > 0") == [("ineligible",)]

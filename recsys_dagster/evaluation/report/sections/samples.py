@@ -4,7 +4,6 @@ from typing import Any
 
 from recsys_dagster.evaluation.report.results import Row, rows
 from recsys_dagster.packaged import query
-from recsys_dagster.sources.as_of import define_as_of
 from recsys_dagster.store import Build, literal
 
 TITLE = "Why did this user get this title?"
@@ -32,11 +31,11 @@ def _viewers(build: Build) -> list[Row]:
 
 
 def _readers(build: Build) -> list[Row]:
-    define_as_of(build.db, build.project, build.cutoff)
+    """Held-out users come first: the ranker has seen the others' labels."""
     people = rows(
         build,
-        f"""select user_id, profile from users_now semi join recommendations using (user_id)
-            order by md5(user_id) limit {PEOPLE}""",
+        f"""select user_id, profile from readers where profile is not null
+            order by split = 'test' desc, md5(user_id) limit {PEOPLE}""",
     )
     found = rows(
         build, query("evaluation/sample_articles"), users=[one["user_id"] for one in people], shown=SHOWN
