@@ -113,8 +113,8 @@ def _too_many_failures(build: Build) -> str | None:
         " The local model reads only English: name an endpoint in [llm]." if "unreadable" in statuses else ""
     )
     return (
-        f"{_failures(build)}{english} Replies so far are kept, and a new run asks only for the rest. To read them: "
-        f"`recsys export {build.asset} --cutoff {build.cutoff} --to replies.csv`."
+        f"{_failures(build)}{english} Replies so far are kept, and a new run asks only for the rest. "
+        f"To read them: `recsys export {build.asset} --cutoff {build.cutoff} --to replies.csv`."
     )
 
 

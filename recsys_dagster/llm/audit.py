@@ -34,7 +34,7 @@ def export_sample(workspace: Workspace, cutoff: date | None, size: int, file: Pa
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes())
     return [
         f"Wrote {count:,} pairs to {file}. The model was given this rubric: {rubric}",
-        "In the column `verdict`, write 1 if the reader would be interested and 0 if not; leave it empty if unsure.",
+        "Under `verdict`, write 1 if the reader would be interested, 0 if not, and nothing if unsure.",
         f"Then run `recsys audit import {file}`.",
     ]
 
@@ -54,7 +54,7 @@ def import_verdicts(workspace: Workspace, cutoff: date | None, file: Path, audit
         new = rows.filter(rows["is_new"]).select(verdicts.SCHEMA.names).cast(verdicts.SCHEMA)
         if len(new):
             append_record(workspace.store, verdicts.KIND, new)
-    done = f"Imported {len(new):,} new verdicts of {len(given):,}. The next run uses them instead of the model's labels."
+    done = f"Imported {len(new):,} new verdicts of {len(given):,}. From the next run, they override labels."
     return [done, *agreement_lines(workspace, cutoff)]
 
 
@@ -65,7 +65,7 @@ def agreement_lines(workspace: Workspace, cutoff: date | None) -> list[str]:
     np.add.at(counted, (cells["label"], cells["verdict"]), 1)
     np.add.at(weighted, (cells["label"], cells["verdict"]), cells["weight"])
     if not counted.any():
-        return ["No label of this cutoff has a verdict. Start with `recsys audit export --to audit.csv`."]
+        return ["No label of this cutoff has a verdict. Run `recsys audit export --to audit.csv`."]
     return [
         f"On {counted.sum():,.0f} audited labels: {_agreement(counted)}.",
         f"Weighted by the sizes of the audited strata: {_agreement(weighted)}.",

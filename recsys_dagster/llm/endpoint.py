@@ -134,7 +134,7 @@ class EndpointJudge:
         return replace(reply, raw_response=raw, max_reply_tokens=self._settings.max_reply_tokens), code
 
     def _without_key(self, text: str) -> str:
-        """Servers quote a key that they reject. A placeholder such as `x` is no secret, and is in any text."""
+        """Servers quote a key that they reject. A placeholder such as `x` is no secret."""
         if len(self._key) < 8:
             return text
         return text.replace(self._key, "[key]").replace(self._key.replace("/", r"\/"), "[key]")

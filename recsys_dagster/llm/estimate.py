@@ -40,9 +40,11 @@ def estimate_lines(db: Connection, project: Project, store: Store, cutoff: date)
 def _line(project: Project, job: Job, calls: int, characters: float) -> str:
     llm, rubric = project.llm, load_rubric(project, job)
     prompt = round(calls * (characters + len(rubric.instructions)) / CHARACTERS_PER_TOKEN, -2)
-    size = f"about {calls:,} calls, with {prompt:,.0f} prompt and {calls * REPLY_TOKENS[job]:,} completion tokens"
+    completion = calls * REPLY_TOKENS[job]
+    size = f"about {calls:,} calls, with {prompt:,.0f} prompt and {completion:,} completion tokens"
     if not llm.base_url:
-        return f"LLM ({job}): {llm.local_model} answers on this machine, and no text leaves it. An endpoint would get {size}."
+        local = f"{llm.local_model} answers on this machine, and no text leaves it"
+        return f"LLM ({job}): {local}. An endpoint would get {size}."
     budget = "OVER the budget, so it needs several runs" if calls > llm.max_requests else "within the budget"
     return (
         f"LLM ({job}): a first cutoff sends {llm.model} {size}, besides any reasoning; recorded replies are "

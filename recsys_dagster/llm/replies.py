@@ -47,7 +47,7 @@ def seal_journals(store: Store) -> None:
 
 @contextmanager
 def journal(store: Store) -> Iterator[Callable[[Iterable[dict[str, Any]]], None]]:
-    """Yield a function that puts replies on disk. One run holds it at a time, so none buys what another is."""
+    """Yield a function that puts replies on disk. Runs take turns, so no two buy the same reply."""
     path, writing = store.records / KIND / "journal.jsonl", threading.Lock()
 
     def append(rows: Iterable[dict[str, Any]]) -> None:

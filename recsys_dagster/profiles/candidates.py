@@ -60,7 +60,8 @@ def write_candidates(build: Build) -> None:
         }
         build.append("candidate_pairs", pa.table(pairs))
     db.execute(
-        "create view candidates as select * exclude (reader_code) from candidate_pairs where user_id is not null"
+        """create view candidates as
+        select * exclude (reader_code) from candidate_pairs where user_id is not null"""
     )
     build.create("outside_sample", "profiles/outside_sample", size=OUTSIDE_SAMPLE)
     build.figures(mean_cosine=build.value("select avg(cosine::decimal(9, 6)) from candidates"))

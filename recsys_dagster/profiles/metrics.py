@@ -44,14 +44,14 @@ def write_metrics(build: Build) -> None:
 def _add_candidate_recall(build: Build, card: Scorecard) -> str:
     users = build.db.execute(query("profiles/recall_counts")).fetchnumpy()
     if not users["found"].sum() + users["hits"].sum():
-        return "Not estimated: it needs a held-out user with a positive and labelled items outside the candidates."
+        return "Not estimated: it needs a held-out user with a positive, and items outside their candidates."
     recall = estimate_recall(users["found"], users["outside"], users["sampled"], users["hits"])
     card.add_figure(
         "candidates", "candidate_recall", recall.mean, recall.users, bounds=(recall.low, recall.high)
     )
     build.figures(candidate_recall=recall.mean)
     return (
-        f"About {recall.mean:.1%} of all positives are among the candidates (95% interval {recall.low:.1%} to "
+        f"About {recall.mean:.1%} of all positives are candidates (95% interval {recall.low:.1%} to "
         f"{recall.high:.1%}). This is estimated from {users['sampled'].sum():,} random items outside them, "
         f"of which {users['hits'].sum():,} were positive."
     )

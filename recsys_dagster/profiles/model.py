@@ -63,7 +63,7 @@ def write_training_set(build: Build) -> None:
 
 def write_ranker(build: Build) -> None:
     # A user whose labels are all equal has no pair to order.
-    teaching = "from training_set qualify min(label) over user < max(label) over user window user as (partition by user_id)"
+    teaching = "from training_set qualify count(distinct label) over (partition by user_id) = 2"
     rows = build.db.sql(f"{teaching} order by user_id, item_id").to_arrow_table()
     sizes = build.db.execute(
         f"select count(*) as n from ({teaching}) group by user_id order by user_id"

@@ -44,7 +44,7 @@ def write_user_embeddings(build: Build) -> None:
 
 
 def define_views(build: Build) -> None:
-    """A profile project needs no viewing log. If it has one, viewers get lists and seen titles are left out."""
+    """A profile project needs no viewing log. With one, viewers get lists, less what they have seen."""
     if "views" not in build.inputs:
         build.db.execute(
             "create temp table views (user_id text, item_id text, series text, viewed_at timestamptz)"

@@ -81,5 +81,5 @@ def recommendations(build: Build) -> None:
     settings=["list_size"],
 )
 def metrics(build: Build) -> None:
-    """The ranker against cosine order on held-out users, by the LLM's labels, and estimated candidate recall."""
+    """The ranker against cosine order on held-out users, by the LLM's labels; and candidate recall."""
     write_metrics(build)
