@@ -23,11 +23,15 @@ def test_a_planted_gain_is_shipped_and_covered():
 
 
 def test_more_starts_with_less_watch_time_is_stop():
-    assert all(run.verdict == "stop" and not run.ever_ship for run in outcomes(starts=0.1, minutes_per_start=-0.25))
+    assert all(
+        run.verdict == "stop" and not run.ever_ship for run in outcomes(starts=0.1, minutes_per_start=-0.25)
+    )
 
 
 def test_a_loss_in_one_segment_is_flagged_there_alone():
-    assert all(run.worse_segments == {HARMED_SEGMENT} for run in outcomes(starts=0.2, starts_in_segment=-0.25))
+    assert all(
+        run.worse_segments == {HARMED_SEGMENT} for run in outcomes(starts=0.2, starts_in_segment=-0.25)
+    )
 
 
 def test_lost_users_are_flagged_and_never_shipped():

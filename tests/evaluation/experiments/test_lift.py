@@ -76,6 +76,8 @@ def test_the_sample_ratio_is_scipys_exact_test():
     assert (check.expected, check.broken) == ([500, 500], False)
 
 
-@pytest.mark.parametrize(("users", "broken"), [([4500, 4500, 1000], False), ([4500, 4500, 800], True), ([0, 0, 0], False)])
+@pytest.mark.parametrize(
+    ("users", "broken"), [([4500, 4500, 1000], False), ([4500, 4500, 800], True), ([0, 0, 0], False)]
+)
 def test_a_short_arm_among_three_is_found(users, broken):
     assert sample_ratios({"assigned": users}, [0.45, 0.45, 0.1], day=10)[0].broken == broken

@@ -23,7 +23,9 @@ def verdict(test, *effects, day=7, sizes=None, **more):
     base = np.random.default_rng(0).gamma(10, size=USERS)
     sizes, effects = sizes or [USERS] * len(test.arms), [{}, *effects]
     during = {
-        name: np.concatenate([base[:size] * effect.get(name, 1) for size, effect in zip(sizes, effects, strict=True)])
+        name: np.concatenate(
+            [base[:size] * effect.get(name, 1) for size, effect in zip(sizes, effects, strict=True)]
+        )
         for name in ("views", "starts", "watch_time", "drop_offs", "retained")
     }
     before = {name: 0 * values for name, values in during.items()}

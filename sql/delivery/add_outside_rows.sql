@@ -1,0 +1,36 @@
+-- Adds one row per user of the arm $arm and title of their list in the file, less those seen or barred.
+-- The file may name an item or its series.
+insert into arm_lists
+with names as (
+    select item_id, series from item_rules
+    union
+    select series, series from item_rules where series not in (select item_id from item_rules)
+),
+
+named as (
+    select user_code, user_id, series, min(rank) as file_rank
+    from outside_lists
+    join assigned using (user_id)
+    join names using (item_id)
+    where arm = $arm
+    group by all
+),
+
+allowed as (
+    from named
+    anti join (from history_rows join history_series using (viewed_code)) using (user_code, series)
+    where exists (
+        from item_rules, listed_users
+        where item_rules.series = named.series and listed_users.user_code = named.user_code
+            and rule is null and may_play(age, offers, min_age, offer)
+    )
+)
+
+select
+    user_id,
+    $arm,
+    series,
+    row_number() over (partition by user_id order by file_rank),
+    1 / file_rank,
+    'chosen by the other system'
+from allowed
