@@ -14,6 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from recsys_dagster.cli.main import recsys
+from recsys_dagster.store import literal
 from recsys_dagster.workspace import Workspace, open_workspace
 from tests import services
 
@@ -29,14 +30,14 @@ def write(folder: Path, **service) -> Path:
     """Write the service's files, with one busy viewer renamed to PERSON."""
     size = {"users": 80, "titles": 80, "views": 900, "days": DAYS, "horizon_days": 3}
     file = services.warehouse(folder, **{**size, "start": TODAY - DAYS * DAY, **service})
-    views, shown = f"'{folder}/unique_viewed_series/*/*.csv'", folder / "impressions.parquet"
+    views, shown = literal(folder / "unique_viewed_series/*/*.csv"), folder / "impressions.parquet"
     with duckdb.connect() as db:
         [(busy,)] = db.execute(f"select mode(profile_id) from read_csv({views}, all_varchar = 1)").fetchall()
         renamed = f"replace(profile_id, '{busy}', '{PERSON}') as profile_id"
-        pq.write_table(db.sql(f"select * replace ({renamed}) from '{shown}'").to_arrow_table(), shown)
+        pq.write_table(db.sql(f"select * replace ({renamed}) from {literal(shown)}").to_arrow_table(), shown)
     for table in folder.rglob("*.csv"):
         table.write_text(table.read_text().replace(f'\n"{busy}"', f'\n"{PERSON}"'))
-    return services.configure(file, list_size=5, publish={"path": "out"})
+    return services.configure(file, list_size=5, publish={"path": "out"}, runtime={"threads": 1})
 
 
 @pytest.fixture(scope="session")

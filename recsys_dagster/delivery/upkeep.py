@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from recsys_dagster.content.encoder import forget_texts
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.freshness import cutoff_states
 from recsys_dagster.delivery.serving_log import publications
@@ -19,6 +20,7 @@ from recsys_dagster.store.activity import alone, is_idle
 from recsys_dagster.store.erase import erase_user
 from recsys_dagster.store.forgotten import mark_forgotten
 from recsys_dagster.store.prune import bytes_in, files_before, remove_files
+from recsys_dagster.store.table import attach
 
 
 def prune(project: Project, store: Store, keep_days: int, dry_run: bool = False) -> dict[Path, int]:
@@ -65,11 +67,22 @@ def forget(project: Project, store: Store, user_id: str) -> Forgotten:
         mark_forgotten(store, user_id)  # first, so that no later run can bring them back
         shutil.rmtree(store.home / "drafts", ignore_errors=True)  # a killed read of the sources
         seal_journals(store)
+        forget_texts(store, _profiles(project, store, user_id))
         forgotten = Forgotten(erase_user(project, store, user_id))
         remove_from_pages(store, user_id)
         if project.publish:
             forgotten.sets = _forget_in_sets(project, user_id)
     return forgotten
+
+
+def _profiles(project: Project, store: Store, user_id: str) -> list[str]:
+    """Return every version of the person's profile as it was embedded, since the cache goes by text."""
+    if not store.path("users").exists():
+        return []
+    with connect(project) as db:
+        attach(db, store, "users")
+        theirs = "select distinct trim(profile) from users where user_id = ? and profile is not null"
+        return [text for (text,) in db.execute(theirs, [user_id]).fetchall()]
 
 
 def _forget_in_sets(project: Project, user_id: str) -> int:

@@ -8,7 +8,6 @@ import dagster as dg
 from recsys_dagster.delivery.agenda import agenda
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.publication import why_republish
-from recsys_dagster.delivery.upkeep import prune_if_idle
 from recsys_dagster.errors import UserError
 from recsys_dagster.orchestration.assets.delivery import PUBLICATION
 from recsys_dagster.orchestration.history import CutoffRuns, runs_by_cutoff
@@ -46,6 +45,8 @@ def tick(
         return requests
     if due.cutoffs:
         return dg.SkipReason(f"Running, or pausing after a failure: {', '.join(map(str, due.cutoffs))}.")
+    from recsys_dagster.delivery.upkeep import prune_if_idle  # slow to import, and no run needs it
+
     prune_if_idle(project, store)
     return dg.SkipReason(due.waiting or f"Up to date through {today - timedelta(days=1)}.")
 

@@ -1,5 +1,6 @@
 """`recsys run`."""
 
+import gc
 from datetime import date, timedelta
 
 import click
@@ -18,5 +19,6 @@ def command(cutoff: date, until: date | None) -> None:
     workspace = current_workspace()
     from recsys_dagster.orchestration.session import run_and_report
 
+    gc.freeze()  # else the collector walks Dagster's many classes again and again, and once more at exit
     days = ((until or cutoff) - cutoff).days + 1
     run_and_report(workspace, [cutoff + timedelta(days=day) for day in range(days)])
