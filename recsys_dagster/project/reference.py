@@ -42,7 +42,7 @@ TYPE_NAMES = {
     tuple: "list",
     dict: "table",
 }
-BOUNDS = {"ge": "from", "gt": "above", "le": "up to", "lt": "below"}
+BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
 
 def section_of(annotation: Any) -> type[Section] | None:
@@ -66,6 +66,7 @@ def sections(section: type[Section] = Project, name: str = "") -> Iterator[tuple
 
 def manual_page() -> str:
     reading = [name for name in Source.model_fields if name != "path"]
+    fields = [field for _, section in sections() for field in section.model_fields.values()]
     parts = [INTRODUCTION]
     for name, section in sections():
         is_source = issubclass(section, Source)
@@ -76,7 +77,11 @@ def manual_page() -> str:
         }
         about = " ".join((section.__doc__ or "").split()) if name else ""
         about += " It also takes the keys for [reading files](#reading-files)." * is_source
-        parts.append(_table(f"`[{name}]`" if name else "Top level", about, keys))
+        is_list = any(
+            get_origin(one.annotation) is tuple and section_of(one.annotation) is section for one in fields
+        )
+        heading = f"`[[{name}]]`" if is_list else f"`[{name}]`"
+        parts.append(_table(heading if name else "Top level", about, keys))
     shared = {name: Source.model_fields[name] for name in reading}
     parts.append(_table("Reading files", "Each section that names a source takes these.", shared))
     return "\n".join(parts)
@@ -99,7 +104,7 @@ def _values(field: FieldInfo) -> str:
         for name, words in BOUNDS.items()
         if hasattr(limit, name)
     ]
-    return " ".join([_type_name(field.annotation), *bounds])
+    return ", ".join([_type_name(field.annotation), *bounds])
 
 
 def _type_name(annotation: Any) -> str:

@@ -163,14 +163,16 @@ class Batches:
 
     def _day_or_month_first(self, column: str, cell: Cell) -> str:
         """Return the format of 03/04/2024 in a column, or refuse to guess."""
+        named = (cell.time_format or "").replace("%-", "%")[:2]
+        if named in ("%d", "%m"):
+            return "%m/%d/%Y" if named == "%m" else "%d/%m/%Y"
         unformatted = f"{cell.formatted} is null" if cell.time_format else "true"
         sql = query("sources/slashed_dates").format(column=cell.sql, text=cell.text, unformatted=unformatted)
         day_first, month_first, place, example = self.db.execute(sql).fetchall()[0]
         if example and day_first == month_first:
-            clock = " %H:%M:%S"[: 3 + 3 * example.count(":")] if ":" in example else ""
             raise UserError(
                 f"{self.where(*place)}: {column} has dates such as {example[:40]!r}, and does not tell "
                 f"whether the day or the month comes first. Set {self.mapping.heading} time_format to "
-                f'"%d/%m/%Y{clock}" or "%m/%d/%Y{clock}".'
+                '"%d/%m/%Y" or "%m/%d/%Y".'
             )
         return "%m/%d/%Y" if month_first else "%d/%m/%Y"

@@ -6,6 +6,7 @@ from pathlib import Path
 import duckdb
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.machine_errors import machine_errors_explained
 from recsys_dagster.packaged import query
 from recsys_dagster.sources.batches import Batches
 from recsys_dagster.sources.completeness import read_again_at
@@ -36,9 +37,10 @@ def load(build: Build, mapping: Mapping, files: list[Path], table: str, scratch:
     now, noon = literal(datetime.now(UTC)), f"on_day(date '{build.project.today()}', '12:00')"
     is_future = f"({mapping.time} > timestamptz {now} and {mapping.time} != {noon})"
     try:
-        for cells in batches:
-            _load_batch(build, batches, TypedRows(mapping, cells, is_future), table)
-    except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+        with machine_errors_explained():  # so that a full disk is not blamed on the files
+            for cells in batches:
+                _load_batch(build, batches, TypedRows(mapping, cells, is_future), table)
+    except duckdb.Error as error:
         raise damaged(f"{mapping.heading} {section.path}", error) from None
     tally.refuse_if_too_bad(mapping)
     tally.record(build)

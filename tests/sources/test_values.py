@@ -47,9 +47,12 @@ def test_ambiguous_dates_need_time_format(site):
     site.views("a,i,03/04/2024 10:00", "b,i,04/04/2024 10:00")
     message = site.refusal()
     assert "views.csv line 2" in message
-    assert '[views] time_format to "%d/%m/%Y %H:%M" or' in message
-    site.configure(views={"time_format": "%m/%d/%Y %H:%M"})
+    assert '[views] time_format to "%d/%m/%Y" or' in message
+    site.configure(views={"time_format": "%m/%d/%Y"})
     assert site.rows(TIMES)[0] == ("a", "2024-03-04 10:00:00")
+    site.views("a,i,03/04/24 10h00")
+    site.configure(views={"time_format": "%d/%m/%y %Hh%M"})
+    assert site.rows(TIMES) == [("a", "2024-04-03 10:00:00")]
     site.configure(views={"time_format": "%Q"})
     assert "time_format" in site.refusal()
 
