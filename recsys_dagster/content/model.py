@@ -48,10 +48,11 @@ def locate_model(project: Project) -> Model:
 
 
 def unloadable(project: Project, cause: object) -> UserError:
-    reason = str(cause).strip().partition("\n")[0][:200].rstrip(".")
+    reason = str(cause).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
     return UserError(
         f"{project.file}: cannot load [embedding] model {project.embedding.model!r}: {reason}. "
-        "Give the name of a sentence-transformers model on the Hugging Face hub, or a folder that holds one."
+        "Name a sentence-transformers model on the Hugging Face hub, whose first use needs the network, "
+        "or a folder that holds one."
     )
 
 

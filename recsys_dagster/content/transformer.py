@@ -6,11 +6,13 @@ Importing this module takes seconds: do it only for texts that are not cached.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
 
@@ -83,7 +85,9 @@ def _load(model: Model) -> SentenceTransformer:
     """The library picks a GPU when there is one."""
     if model.folder:
         return SentenceTransformer(str(model.folder), local_files_only=True)
-    try:
-        return SentenceTransformer(model.name, revision=model.revision, local_files_only=True)
-    except OSError:  # not downloaded yet
-        return SentenceTransformer(model.name, revision=model.revision)
+    # Without a network, asking the hub costs minutes of retries. But without modules.json, the library
+    # would quietly build another model from the files that are there.
+    if isinstance(try_to_load_from_cache(model.name, "modules.json", revision=model.revision), str):
+        with suppress(Exception):  # a download that was cut short fails in many ways
+            return SentenceTransformer(model.name, revision=model.revision, local_files_only=True)
+    return SentenceTransformer(model.name, revision=model.revision)
