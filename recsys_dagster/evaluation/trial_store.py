@@ -13,7 +13,7 @@ from recsys_dagster.store.activity import scratch_folder
 from recsys_dagster.workspace import Workspace
 
 # Keyed by content, so both projects gain by sharing them, and no paid reply goes with the trial.
-SHARED = ("derived/vector_cache", "derived/llm_scores", "records/llm_replies", "locks")
+SHARED = ("derived/vector_cache", "records/llm_replies", "locks")
 
 
 @contextmanager

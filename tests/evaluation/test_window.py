@@ -16,6 +16,8 @@ def test_a_window_is_open_then_provisional_then_closed(plain):
     project, file = plain.project, plain.project.folder / "views.parquet"
     log, page = pq.read_table(file), plain.store.reports / str(CUTOFF) / "index.html"
     closed = rows(plain, "select * exclude (provisional) from metrics")
+    earlier = CUTOFF - timedelta(days=14)
+    run_cutoff(plain, earlier)
 
     def log_ends(days_after_window):
         end = project.end_of(project.window_end(CUTOFF) + timedelta(days=days_after_window))
@@ -26,6 +28,7 @@ def test_a_window_is_open_then_provisional_then_closed(plain):
     assert rows(plain, "from outcomes") == rows(plain, "from metrics") == []
     assert rows(plain, "select verdict from eval_report") == [("open",)]
     assert 'id="health"' in page.read_text() and 'id="quality"' not in page.read_text()
+    assert f'<a href="../{earlier}/index.html">' in page.read_text()  # the latest verdict that there is
 
     log_ends(0)
     assert rows(plain, "select distinct provisional from metrics") == [(True,)]

@@ -1,7 +1,7 @@
 """Charts as inline SVG. Their text is the browser's, so any script is legible; page.css styles them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from math import isfinite
+from math import ceil, isfinite
 from typing import Any
 from xml.etree.ElementTree import tostring
 
@@ -11,6 +11,7 @@ from pygal.etree import etree
 from pygal.style import Style
 
 FONT_SIZE = 13
+LINE_OF_LABELS = 60  # characters that fit under a chart
 STYLE = Style(label_font_size=FONT_SIZE, major_label_font_size=FONT_SIZE, value_font_size=FONT_SIZE)
 Formatter = Callable[[float], str]
 
@@ -47,16 +48,16 @@ def lines(
         include_x_axis=True,
         allow_interruptions=True,
         max_scale=6,
-        dots_size=3 if len(x_labels) < 40 else 1.5,
+        show_dots=len(x_labels) <= 60,
         show_minor_x_labels=False,
-        x_labels_major_count=6 if all(len(str(label)) < 8 for label in x_labels) else 4,
+        x_labels_major_every=ceil(sum(len(str(label)) + 2 for label in x_labels) / LINE_OF_LABELS),
         truncate_label=-1,
     )
     chart.x_labels = [str(label) for label in x_labels]
     for name, values in series.items():
         chart.add(name, [value if value is not None and isfinite(value) else None for value in values])
     key = Markup('<span class="key color-{}">{}</span>')
-    legend = Markup("").join(key.format(index, name) for index, name in enumerate(series))
+    legend = Markup("").join(key.format(index, name) for index, name in enumerate(series) if len(series) > 1)
     return Markup('<div class="legend">{}</div>{}').format(legend, _inline(chart, ", ".join(series)))
 
 

@@ -12,7 +12,7 @@ from recsys_dagster.evaluation.report import sections
 from recsys_dagster.evaluation.report.change import previous_lists
 from recsys_dagster.evaluation.report.rendering import TEMPLATES, render, write_text
 from recsys_dagster.evaluation.report.results import HEADLINE, Results, facts_of, rows
-from recsys_dagster.evaluation.report.trends import save_summary, trends_path, write_trends
+from recsys_dagster.evaluation.report.trends import last_scored, save_summary, trends_path, write_trends
 from recsys_dagster.evaluation.report.verdict import judge
 from recsys_dagster.store import Build, Store
 
@@ -28,7 +28,7 @@ def page_files(build: Build) -> list[Path]:
 def page_sources(build: Build) -> object:
     """Describe what the page shows beyond its inputs' rows, so that a change in it draws the page again."""
     notes = [table.about.notes for table in build.inputs.values()]
-    return [notes, previous_lists(build), str(build.store.home)]
+    return [notes, previous_lists(build), last_scored(build), str(build.store.home)]
 
 
 def write_report(build: Build) -> None:
@@ -40,6 +40,7 @@ def write_report(build: Build) -> None:
         name=build.project.name,
         subject=f"lists of {build.cutoff}",
         verdict=verdict,
+        last_scored=last_scored(build),
         problems=_failed_checks(build),
         tiles=_tiles(build, results),
         sections=_sections(build),

@@ -6,7 +6,7 @@ from typing import Any
 
 from recsys_dagster.evaluation.report.charts import lines
 from recsys_dagster.evaluation.report.rendering import render, write_text
-from recsys_dagster.evaluation.report.results import HEADLINE, SYSTEMS, Results
+from recsys_dagster.evaluation.report.results import HEADLINE, SYSTEMS, Results, facts_of
 from recsys_dagster.evaluation.report.sections.health import served_health
 from recsys_dagster.evaluation.report.verdict import Verdict
 from recsys_dagster.project import Project
@@ -42,8 +42,7 @@ def save_summary(build: Build, results: Results, verdict: Verdict) -> None:
 
 def write_trends(project: Project, store: Store) -> None:
     with store.lock("reports"):  # or the slower of two runs could publish a page that lacks the other
-        files = sorted(store.reports.glob(f"*/{SUMMARY}"))
-        cutoffs = {file.parent.name: json.loads(file.read_text(encoding="utf-8")) for file in files}
+        cutoffs = _summaries(store)
         charts = {
             title: lines(list(cutoffs), series, pattern.format)
             for title, (names, pattern) in PLOTS.items()
@@ -60,9 +59,29 @@ def write_trends(project: Project, store: Store) -> None:
         write_text(trends_path(store), html)
 
 
+def last_scored(build: Build) -> dict[str, str] | None:
+    """Return the newest earlier verdict that rests on views, for a page whose own window is open."""
+    if facts_of(build, "metrics").get("window") != "open":
+        return None
+    scored = [
+        {"cutoff": cutoff, "headline": summary["headline"]}
+        for cutoff, summary in _summaries(build.store).items()
+        if cutoff < build.cutoff.isoformat() and "served" in summary["figures"]
+    ]
+    return scored[-1] if scored else None
+
+
+def _summaries(store: Store) -> dict[str, Any]:
+    files = sorted(store.reports.glob(f"*/{SUMMARY}"))
+    return {file.parent.name: json.loads(file.read_text(encoding="utf-8")) for file in files}
+
+
 def _series(cutoffs: dict[str, Any], names: tuple[str, ...]) -> dict[str, list[float | None]]:
-    return {
+    series = {
         name.replace("_", " "): [summary["figures"].get(name) for summary in cutoffs.values()]
         for name in names
         if any(name in summary["figures"] for summary in cutoffs.values())
     }
+    if series.get("ranker") == series.get("served"):  # its line would hide the other
+        series.pop("ranker", None)
+    return series
