@@ -89,8 +89,13 @@ def test_init_gives_shards_a_glob_that_leaves_other_tables_out(tmp_path):
     for name in ("jan.csv", "feb.csv"):
         write_log(tmp_path / name, "movieId;Timestamp;userId", days_apart=1)
     (tmp_path / "movies.csv").write_text("movieId,title\nb1,The One\nb2,Two of Us\n")
+    (tmp_path / "links.csv").write_text("movieId,imdbId\nb1,1\nb2,2\nb3,3\n")
     keys = proposed(tmp_path)
-    assert (keys["views"]["path"], keys["horizon_days"]) == ("[fj]*.csv", 1)
+    assert (keys["views"]["path"], keys["items"]["path"], keys["horizon_days"]) == (
+        "[fj]*.csv",
+        "movies.csv",
+        1,
+    )
 
 
 def test_init_without_a_log_proposes_the_profile_track(tmp_path):

@@ -38,7 +38,7 @@ class Cast:
 def cast_tables(db: Connection, tables: list[Surveyed]) -> Cast:
     cast, others = Cast(), []
     logs = [log for table in tables if (log := _as_log(db, table))]
-    for log in sorted(logs, key=lambda log: not log.by_name):
+    for log in sorted(logs, key=lambda log: (not log.by_name, -log.user.filled)):
         name = "impressions" if _is_impressions(log) and len(logs) > 1 else "views"
         if getattr(cast, name) is None:
             setattr(cast, name, log)
@@ -49,7 +49,7 @@ def cast_tables(db: Connection, tables: list[Surveyed]) -> Cast:
         else:
             others.append(table)
     cast.items = _catalogue(
-        db, [table for table in others if all(table is not log.table for log in logs)], cast
+        db, [table for table in others if all(table is not log.table for log in logs)], cast.views
     )
     cast.unused = [table for table in others if not (cast.items and table is cast.items.table)]
     if not cast.views and not cast.items:
@@ -136,23 +136,25 @@ def _user_key(db: Connection, table: Surveyed, views: Log | None) -> Column | No
     return next((key for key in keys if _is_unique(db, table, key)), None)
 
 
-def _catalogue(db: Connection, tables: list[Surveyed], cast: Cast) -> Keyed | None:
-    views, found = cast.views, []
+def _catalogue(db: Connection, tables: list[Surveyed], views: Log | None) -> Keyed | None:
+    """Of the tables whose key the log shares, take the one with text. It may show which ID is the item."""
+    found: list[tuple[float, Keyed, Column | None]] = []
     for table in tables:
         keys = named(table.columns, "key") or _ids(table) or named(table.columns, "title")
+        text = sum(one.length for one in table.columns if one.times < MOSTLY and (one.spaced or one.japanese))
         if not views:
             key = next((key for key in keys if _is_unique(db, table, key)), None)
-            text = sum(one.length for one in table.columns if one.spaced or one.japanese)
             found += [(text, Keyed(table, [key]), None)] if key and text else []
             continue
         for logged in views.item if views.by_name else [*views.item, views.user]:
             for key in dict.fromkeys([*keys[:3], *_ids(table)[:3]]):
                 if (share := _shared(db, views.table, logged, table, key)) and _is_unique(db, table, key):
-                    found.append((share + (key.name == logged.name), Keyed(table, [key]), logged))
+                    fit = share + (key.name == logged.name) + bool(text)
+                    found.append((fit, Keyed(table, [key]), logged))
     if not found:
         return None
-    _, items, logged = max(found, key=lambda one: one[0])
-    if views and logged is views.user:
+    _, items, item = max(found, key=lambda one: one[0])
+    if views and item is views.user:
         views.user, views.item = views.item[0], [views.user]
     return items
 

@@ -58,6 +58,9 @@ def items_section(db: Connection, items: Keyed, folder: Path) -> Keys:
     numbers = [one for one in columns if one.numbers > MOSTLY]
     texts = card_columns(items)
     title = _first([*texts, *filter(_is_text, items.key)], "title")
+    title = title or next(
+        (one.name for one in texts if one.length < 80 and one.distinct > MOSTLY * one.filled), None
+    )
     offer = next(iter(named(columns, "offer")), None)
     return {
         **_files(items.table, folder),

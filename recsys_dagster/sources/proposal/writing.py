@@ -36,6 +36,10 @@ def write_project_file(paths: Sequence[str], target: Path) -> list[str]:
         raise UserError(f"{target} exists, and is never overwritten. Name another file with --to.")
     found = {file for path in paths for file in find_files(Path.cwd(), path, "init", any_format=True)}
     files = sorted(Path(file).resolve() for file in found if file_format(file))
+    if not files:
+        raise UserError(
+            "None of these files is Parquet, CSV, TSV or JSON Lines. Export a spreadsheet as CSV."
+        )
     blank = Project.model_construct(file=target, name="", first_cutoff=date.min)
     with TemporaryDirectory(prefix="recsys-init-") as scratch, connect(blank) as db:
         define_macros(db)
