@@ -24,7 +24,9 @@ class Explanation:
     """What each feature adds to the ranker's score beside the user's average candidate; None without a ranker."""
 
 
-def explain_user(db: Connection, project: Project, cutoff: date, ranker: Table, user_code: int) -> Explanation:
+def explain_user(
+    db: Connection, project: Project, cutoff: date, ranker: Table, user_code: int
+) -> Explanation:
     """The cutoff's assets are attached to `db`."""
     scene, codes = Timeline(db, project, cutoff).scene(cutoff), np.array([user_code])
     maker = list_maker(db, project, scene, ranker)
@@ -35,5 +37,11 @@ def explain_user(db: Connection, project: Project, cutoff: date, ranker: Table, 
     items = db.execute("select series, item_id from listable_items").df().iloc[candidates.items]
     table = items.assign(rank=ranked.ranks, ranker_rank=ranked.ranker_ranks, score=ranked.scores)
     names, values = [feature.name for feature in maker.features.features], ranked.values[:, ranked.order]
-    parts = pd.DataFrame(maker.ranker.contributions(values), columns=names) if maker.ranker and len(rows) else None
-    return Explanation(table.iloc[ranked.order].reset_index(drop=True), pd.DataFrame(values.T, columns=names), parts)
+    parts = (
+        pd.DataFrame(maker.ranker.contributions(values), columns=names)
+        if maker.ranker and len(rows)
+        else None
+    )
+    return Explanation(
+        table.iloc[ranked.order].reset_index(drop=True), pd.DataFrame(values.T, columns=names), parts
+    )

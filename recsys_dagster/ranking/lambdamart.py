@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import shutil
+import sys
+import threading
 from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
-    import xgboost
+    from xgboost import Booster
 
 PARAMETERS: dict[str, Any] = {
     "objective": "rank:ndcg",
@@ -26,11 +30,25 @@ PARAMETERS: dict[str, Any] = {
 }
 
 
+_IMPORTING = threading.Lock()
+
+
+def _import_xgboost() -> ModuleType:
+    """Import it without scikit-learn, which it would load for wrappers unused here: a second and 80 MB."""
+    with _IMPORTING:
+        hidden = sys.modules.setdefault("sklearn", None) is None  # type: ignore[arg-type]
+        try:
+            return import_module("xgboost")
+        finally:
+            if hidden:
+                del sys.modules["sklearn"]
+
+
 @dataclass(frozen=True)
 class Trees:
     """A trained model. It can be pickled, and several threads can score with it at once."""
 
-    booster: xgboost.Booster
+    booster: Booster
 
     @classmethod
     def fit(
@@ -46,8 +64,7 @@ class Trees:
         **parameters: Any,
     ) -> Trees:
         """Learn from rows in group order. `parameters` override XGBoost's."""
-        import xgboost
-
+        xgboost = _import_xgboost()
         on_gpu = xgboost.build_info()["USE_CUDA"] and shutil.which("nvidia-smi")
         parameters = PARAMETERS | {"nthread": threads, "device": "cuda" if on_gpu else "cpu"} | parameters
         # One thread finds the bin edges, which would otherwise vary with the number of threads.
@@ -59,8 +76,7 @@ class Trees:
 
     @classmethod
     def load(cls, saved: bytes) -> Trees:
-        import xgboost
-
+        xgboost = _import_xgboost()
         return cls(
             xgboost.Booster({"nthread": 1}, model_file=bytearray(saved))
         )  # batches are the unit of parallel work
@@ -76,8 +92,7 @@ class Trees:
 
     def contributions(self, features: np.ndarray) -> np.ndarray:
         """Return what each feature adds to each row's score (SHAP values)."""
-        import xgboost
-
+        xgboost = _import_xgboost()
         return self.booster.predict(xgboost.DMatrix(features), pred_contribs=True)[:, :-1]
 
     def gains(self) -> np.ndarray:

@@ -84,12 +84,10 @@ class ListMaker:
             )
         }
         if self.keeps_features:
-            shown = ranked.ranks[kept] <= self.list_size
-            values = zip(self.features.features, ranked.values[:, kept[shown]], strict=True)
-            columns = {name: column[shown] for name, column in keys.items()} | {
-                f.name: row for f, row in values
-            }
-            tables["listed_feature_rows"] = pa.table(columns)
+            names = (feature.name for feature in self.features.features)
+            tables["listed_feature_rows"] = pa.table(
+                keys | dict(zip(names, ranked.values[:, kept], strict=True))
+            )
         return tables
 
 

@@ -41,7 +41,9 @@ class Examples:
         )
         is_first = np.ones(len(rows), bool)
         is_first[1:] = (cutoffs[1:] != cutoffs[:-1]) | (users[1:] != users[:-1])
-        groups = Pairs.of_lengths(np.diff(np.flatnonzero(is_first), append=len(rows)), np.zeros(len(rows), np.int32))
+        groups = Pairs.of_lengths(
+            np.diff(np.flatnonzero(is_first), append=len(rows)), np.zeros(len(rows), np.int32)
+        )
         labels = rows["label"].to_numpy().astype(np.float32)
         weights = groups.sum(labels * rows["weight"].to_numpy()) / groups.sum(labels)
         values = np.empty((len(features), len(rows)), np.float32)

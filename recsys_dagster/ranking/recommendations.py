@@ -13,12 +13,12 @@ from recsys_dagster.project.ranking import kept_ranks
 from recsys_dagster.ranking.features import FeatureTable, features_of
 from recsys_dagster.ranking.lists import ListMaker
 from recsys_dagster.ranking.model import Ranker
-from recsys_dagster.ranking.rule_check import rule_breaks
 from recsys_dagster.retrieval.routes import Route, routes_of
 from recsys_dagster.retrieval.scene import Scene, Timeline
 from recsys_dagster.retrieval.users import in_batches
-from recsys_dagster.store import Build, Check, Connection, Table, identifier
+from recsys_dagster.store import Build, Connection, Table
 from recsys_dagster.store.batches import append_all, read_by_user
+from recsys_dagster.store.key_columns import key_columns
 
 
 def list_maker(db: Connection, project: Project, scene: Scene, ranker: Table) -> ListMaker:
@@ -85,12 +85,6 @@ def _write_reason_texts(build: Build, routes: list[Route]) -> None:
 def _write_views(build: Build) -> None:
     """Spell the coded rows out. The file keeps its own copy of the names, so that it can be read alone."""
     project = build.project
-    key = project.items.key if project.items and len(project.items.key) > 1 else ()
-    taken = {"user_id", "item_id", "rank", "score", "reason"}
-    key_columns = "".join(
-        f"key[{place}] as {identifier(f'key_{name}' if name.lower() in taken else name)}, "
-        for place, name in enumerate(key, 1)
-    )
     build.db.execute(f"""
         create table ranked_users as select user_code, user_id from listed_users;
         create table ranked_items as from listable_items;
@@ -98,42 +92,12 @@ def _write_views(build: Build) -> None:
         create view ranked_lists as {query("ranking/ranked_lists")};
         create view reserve as select * exclude (key) from ranked_lists where user_id is not null;
         create view recommendations as
-        select user_id, item_id, {key_columns} rank, score, reason from ranked_lists
+        select user_id, item_id, {key_columns(project)} rank, score, reason from ranked_lists
         where user_id is not null and rank <= {project.list_size};
         create table default_list as
-        select item_id,  series, rank, score, reason from ranked_lists where user_id is null order by rank""")
+        select item_id, series, rank, score, reason from ranked_lists where user_id is null order by rank""")
     if project.publish:
         build.db.execute("""
             create view listed_features as
             select user_id, series, listed_feature_rows.* exclude (user_code, title_code)
             from listed_feature_rows join ranked_users using (user_code) join ranked_titles using (title_code)""")
-
-
-def _broken_rules(build: Build) -> dict[str, int]:
-    if "rule_breaks" not in build.about.facts:
-        project, lists = (
-            build.project,
-            f"(select user_id, item_id from ranked_rows join ranked_users using (user_code) join ranked_items using (item_code) where rank <= {build.project.list_size})",
-        )
-        build.about.facts["rule_breaks"] = rule_breaks(
-            build.db, project, build.cutoff, project.end_of(build.cutoff), lists
-        )
-    return build.about.facts["rule_breaks"]
-
-
-def _rule_check(name: str, description: str, covers: set[str] | None) -> Check:
-    def find(build: Build) -> str | None:
-        broken = _broken_rules(build)
-        rules = covers or broken.keys() - {"seen", "series_twice"}
-        return ", ".join(f"{count:,} rows: {rule}" for rule, count in broken.items() if rule in rules) or None
-
-    return Check(name, description, find)
-
-
-LIST_CHECKS = [
-    _rule_check(
-        "nothing_unavailable", "Rights, flags, age and offers hold, recomputed from the sources.", None
-    ),
-    _rule_check("nothing_seen", "No list holds a title that its user has viewed.", {"seen"}),
-    _rule_check("unique_keys", "No list holds a title twice.", {"series_twice"}),
-]

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 import pyarrow as pa
 
+from recsys_dagster.evaluation.exposure.weights import define_view_weights, weights_digest
 from recsys_dagster.packaged import code_version
 from recsys_dagster.parallel import on_threads
 from recsys_dagster.plugins import plugin_sources
@@ -39,8 +40,11 @@ def earlier_cutoffs(project: Project, cutoff: date, first_view: date) -> list[da
     return [date.fromordinal(day) for day in range(newest, first_view.toordinal() - 1, -step)[:MAX_CUTOFFS]]
 
 
-def plugin_code(build: Build) -> list[str]:
-    return plugin_sources(build.project, [*build.project.retrieval.routes, *build.project.ranking.features])
+def outside_inputs(build: Build, day: date) -> object:
+    """Describe what rows with labels up to `day` depend on, besides tables and settings."""
+    project = build.project
+    plugins = plugin_sources(project, [*project.retrieval.routes, *project.ranking.features])
+    return plugins, weights_digest(project, build.store, day)
 
 
 def write_training_set(build: Build) -> None:
@@ -60,6 +64,8 @@ def write_training_set(build: Build) -> None:
     gate = pool.gate_rows()
     build.append("gate_rows", gate.rows)
     build.append("gate_orders", pa.table(gate.order_ndcg))
+    if project.exposure.weigh_training and not pool.define_weights(build.cutoff):
+        build.note("Training is not weighted by exposure: the log does not identify the examination curve.")
     if not cutoffs:
         build.db.execute("create table training_set as from gate_rows limit 0")
     build.about.facts |= {
@@ -101,6 +107,12 @@ class _Pool:
         task = self._cut(cutoff, GATE_USERS)
         return next(on_threads(lambda _: self._replay(*task, sample_negatives=False), [None], 1))
 
+    def define_weights(self, day: date) -> bool:
+        """Return whether views up to `day` are weighted by exposure, and if so define their weights."""
+        build, project = self.build, self.project
+        wanted = project.exposure.weigh_training and project.impressions is not None
+        return wanted and define_view_weights(build.db, project, build.store, day)
+
     def _prepare(self, cutoff: date) -> tuple[str, CutoffRows | tuple[Scene, Window, pa.Array]]:
         """Do the part that needs the database, which belongs to the calling thread."""
         fingerprint = self._fingerprint(cutoff)
@@ -119,11 +131,12 @@ class _Pool:
         return made
 
     def _cut(self, cutoff: date, user_limit: int) -> tuple[Scene, Window, pa.Array]:
+        weighted = self.define_weights(self.project.window_end(cutoff))
         scene = self.timeline.scene(cutoff)
         series = (
             self.build.db.sql("select series from title_rows").to_arrow_table()["series"].combine_chunks()
         )
-        return scene, window_after(self.timeline, scene, user_limit), series
+        return scene, window_after(self.timeline, scene, user_limit, weighted), series
 
     def _replay(self, scene: Scene, window: Window, series: pa.Array, sample_negatives: bool) -> Replayed:
         """Replay, and spell out the codes, which mean nothing at another cutoff."""
@@ -147,7 +160,7 @@ class _Pool:
             if key.startswith("setting ") or key == "item_enrichment"
         }
         model = build.inputs["item_embeddings"].about.facts["model"] if self.project.has_text else None
-        return digest([cutoff, code_version(), sources, inherited, model, plugin_code(build)])
+        return digest([cutoff, code_version(), sources, inherited, model, outside_inputs(build, end)])
 
 
 def _open_windows(build: Build) -> str | None:

@@ -31,7 +31,7 @@ def define_item_rules(
     `item_rules.rule` is null for an item that is eligible from `instant` (by default, the end of the
     cutoff) through `until`. Of a series, a user gets the playable item that is first by (offer_rank, item_id).
     """
-    define_as_of(db, project, cutoff)
+    define_as_of(db, project, cutoff, instant)
     define_may_play(db, project)
     items, instant = project.items, instant or project.end_of(cutoff)
     if items is None:

@@ -17,7 +17,7 @@ def dot_products(vectors: np.ndarray, pairs: Pairs, probes: Callable[[slice], np
     padded = np.zeros((pairs.user_count, width), np.int32)
     padded[pairs.rows, places] = pairs.titles
     step = max(CACHED_FLOATS // (width * vectors.shape[1]), 1)
-    blocks = (slice(start, start + step) for start in range(0, pairs.user_count, step))
+    blocks = (slice(start, start + step) for start in range(0, max(pairs.user_count, 1), step))
     products = np.concatenate(
         [vectors.take(padded[rows], axis=0) @ probes(rows).transpose(0, 2, 1) for rows in blocks]
     )

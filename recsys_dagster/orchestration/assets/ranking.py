@@ -1,9 +1,10 @@
 """From candidates to lists."""
 
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
-from recsys_dagster.ranking.recommendations import LIST_CHECKS, write_recommendations
+from recsys_dagster.ranking.list_checks import LIST_CHECKS
+from recsys_dagster.ranking.recommendations import write_recommendations
 from recsys_dagster.ranking.training import GATE, write_ranker
-from recsys_dagster.ranking.training_set import CLOSED_WINDOWS, plugin_code, write_training_set
+from recsys_dagster.ranking.training_set import CLOSED_WINDOWS, outside_inputs, write_training_set
 from recsys_dagster.retrieval.scene import SCENE_INPUTS, SCENE_SETTINGS
 from recsys_dagster.store import Build
 
@@ -14,7 +15,7 @@ from recsys_dagster.store import Build
     settings=[*SCENE_SETTINGS, "list_size", "ranking", "exposure"],
     checks=[CLOSED_WINDOWS],
     when=lambda project: project.learns_from_views,
-    also_reads=plugin_code,
+    also_reads=lambda build: outside_inputs(build, build.cutoff),
 )
 def training_set(build: Build) -> None:
     """Candidates of many earlier cutoffs, with their features then and whether they were viewed next."""
