@@ -12,6 +12,18 @@ from recsys_dagster.llm.rubric import Job
 from recsys_dagster.packaged import query
 from recsys_dagster.store import Build, Check
 
+_UNFIT = "The model does not answer as asked: try another [llm] model or rubric."
+ADVICE = {
+    **dict.fromkeys(("unparsed", "empty", "refused"), _UNFIT),
+    "truncated": "Raise [llm] max_reply_tokens.",
+    "unreadable": "The local model reads only English: name an endpoint in [llm] base_url.",
+    "timeout": "Raise [llm] timeout_seconds, or lower concurrency.",
+    **dict.fromkeys(
+        ("connection_error", "bad_body"), "Check that [llm] base_url is right and its server is up."
+    ),
+    "not_asked": "Another run asks only for what has no reply.",
+}
+
 
 def judge_version(build: Build, job: Job) -> list[str | None]:
     """Return what, besides the texts, decides a reply."""
@@ -109,13 +121,9 @@ def _too_many_failures(build: Build) -> str | None:
     within = total - statuses.get("ok", 0) <= settings.max_failed_share * total
     if within and not build.about.facts["outcome"]["fatal"]:
         return None
-    english = (
-        " The local model reads only English: name an endpoint in [llm]." if "unreadable" in statuses else ""
-    )
-    return (
-        f"{_failures(build)}{english} Replies so far are kept, and a new run asks only for the rest. "
-        f"To read them: `recsys export {build.asset} --cutoff {build.cutoff} --to replies.csv`."
-    )
+    read = f"recsys export {build.asset} --cutoff {build.cutoff} --to replies.csv"
+    advice = dict.fromkeys(ADVICE[status] for status in statuses if status in ADVICE)
+    return " ".join([_failures(build), *advice, f"Every reply is kept. To read them: `{read}`."])
 
 
 def answers_check(on_failure: Literal["block", "warn"]) -> Check:

@@ -29,7 +29,10 @@ def estimate_lines(db: Connection, project: Project, store: Store, cutoff: date)
             f"select count(profile), coalesce(avg(length(left(profile, {LONGEST_TEXT}))), 0) from users_now"
         ).fetchall()
         users, depth = min(users, project.labels.max_users), min(candidate_depth(project), items)
-        jobs["interest"] = (users * depth + users // 5 * min(OUTSIDE_SAMPLE, items - depth), profile + card)
+        jobs["interest"] = (
+            users * depth + round(users / 5) * min(OUTSIDE_SAMPLE, items - depth),
+            profile + card,
+        )
     elif llm.judge_sample:
         jobs["relevance"] = (llm.judge_sample * 2 * ITEMS_PER_GROUP, HISTORY_CHARACTERS + card)
     if llm.enrich:

@@ -34,16 +34,16 @@ def write_candidates(build: Build) -> None:
     allowed[playable["audience"], playable["item_code"]] = True
     nearest = Nearest(item_vectors, allowed, build.value("select count(*) from readers"))
 
-    in_batch = "where reader_code between $first and $last"
+    in_batch = "where user_code between $first and $last"
     for batch in reader_batches(db):
         readers, vectors = vectors_of(
             db,
-            f"select user_id, audience, vector from readers join audiences using (reader_code) {in_batch} "
-            "order by reader_code",
+            f"select user_id, audience, vector from readers join audiences using (user_code) {in_batch} "
+            "order by user_code",
             batch,
         )
         views = db.execute(
-            f"select reader_code - $first as row, item_code from seen {in_batch}", batch
+            f"select user_code - $first as row, item_code from seen {in_batch}", batch
         ).fetchnumpy()
         marks = (np.ones(len(views["row"]), bool), (views["row"], views["item_code"]))
         seen = csr_array(marks, shape=(len(readers), len(items)))
@@ -51,7 +51,7 @@ def write_candidates(build: Build) -> None:
             found, cosines = nearest.search(vectors, readers["audience"].to_numpy(), seen, depth)
         rows, places = np.nonzero(found != NO_TITLE)
         pairs = {
-            "reader_code": rows + batch["first"],
+            "user_code": rows + batch["first"],
             "user_id": readers["user_id"].take(rows),
             "item_id": items["item_id"].take(found[rows, places]),
             "series": items["series"].take(found[rows, places]),
@@ -61,7 +61,7 @@ def write_candidates(build: Build) -> None:
         build.append("candidate_pairs", pa.table(pairs))
     db.execute(
         """create view candidates as
-        select * exclude (reader_code) from candidate_pairs where user_id is not null"""
+        select * exclude (user_code) from candidate_pairs where user_id is not null"""
     )
     build.create("outside_sample", "profiles/outside_sample", size=OUTSIDE_SAMPLE)
     build.figures(mean_cosine=build.value("select avg(cosine::decimal(9, 6)) from candidates"))

@@ -10,20 +10,19 @@ from recsys_dagster.profiles.model import feature_blocks, load_ranker, score
 from recsys_dagster.profiles.readers import reader_batches, vectors_of
 from recsys_dagster.ranking.rule_check import rule_breaks
 from recsys_dagster.sources.as_of import define_as_of
-from recsys_dagster.store import Build, Check, identifier
-
-CONTRACT_COLUMNS = ("user_id", "item_id", "rank", "score", "reason")
+from recsys_dagster.store import Build, Check
+from recsys_dagster.store.key_columns import key_columns
 
 
 def write_recommendations(build: Build) -> None:
     db, project = build.db, build.project
     trees = load_ranker(build)
     items, item_vectors = vectors_of(db, "from item_embeddings semi join candidate_pairs using (item_id)")
-    in_batch = "where reader_code between $first and $last order by reader_code"
+    in_batch = "where user_code between $first and $last order by user_code"
     for batch in reader_batches(db):
         _, user_vectors = vectors_of(db, f"select vector from readers {in_batch}", batch)
         pairs = db.sql(f"from candidate_pairs {in_batch}, cosine_rank", params=batch).to_arrow_table()
-        rows = pairs["reader_code"].to_numpy() - batch["first"]
+        rows = pairs["user_code"].to_numpy() - batch["first"]
         places = pc.index_in(pairs["item_id"], items["item_id"]).to_numpy()
         cosine, interactions = pairs["cosine"].to_numpy(), project.labels.interactions
         scores = score(trees, feature_blocks(user_vectors[rows], item_vectors[places], cosine, interactions))
@@ -34,13 +33,7 @@ def write_recommendations(build: Build) -> None:
         build.append("ranked_pairs", db.sql(query("profiles/ranked_pairs")).to_arrow_table())
 
     define_as_of(db, project, build.cutoff)
-    key = project.items.key if project.items and len(project.items.key) > 1 else ()
-    parts = "".join(
-        f"key[{place}] as {identifier(name)}, "
-        for place, name in enumerate(key, start=1)
-        if name not in CONTRACT_COLUMNS
-    )
-    db.execute(query("profiles/lists").format(key_columns=parts, list_size=project.list_size))
+    db.execute(query("profiles/lists").format(key_columns=key_columns(project), list_size=project.list_size))
     build.figures(
         users=build.value("select count(distinct user_id) from recommendations"),
         distinct_items=build.value("select count(distinct item_id) from recommendations"),

@@ -52,7 +52,7 @@ def define_views(build: Build) -> None:
 
 
 def reader_batches(db: Connection) -> Iterator[dict[str, int]]:
-    """Yield the `first` and `last` reader_code of each batch."""
+    """Yield the `first` and `last` user_code of each batch."""
     [(count,)] = db.execute("select count(*) from readers").fetchall()
     return ({"first": first, "last": first + BATCH_USERS - 1} for first in range(0, count, BATCH_USERS))
 

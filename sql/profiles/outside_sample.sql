@@ -2,10 +2,10 @@
 with outside as (
     select user_id, item_id
     from readers
-    join audiences using (reader_code)
+    join audiences using (user_code)
     join playable using (audience)
     join coded_items using (item_code)
-    anti join seen using (reader_code, item_code)
+    anti join seen using (user_code, item_code)
     anti join candidate_pairs using (user_id, item_id)
     where split = 'test'
 )

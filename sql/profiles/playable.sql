@@ -5,7 +5,7 @@ from eligible_items
 join item_embeddings using (item_id);
 
 create temp table audiences as
-select reader_code, age, offers, dense_rank() over (order by age, offers) - 1 as audience
+select user_code, age, offers, dense_rank() over (order by age, offers) - 1 as audience
 from readers;
 
 -- One row per audience and title: of a series, the playable item whose offer comes first.
@@ -17,7 +17,7 @@ qualify row_number() over (partition by audience, series order by offer_rank, it
 
 -- One row per reader and item of a title that they have viewed.
 create temp table seen as
-select distinct reader_code, item_code
+select distinct user_code, item_code
 from views
 join readers using (user_id)
 left join item_cards using (item_id)

@@ -8,18 +8,26 @@ with everyone as (
 ),
 
 described as (
-    select user_id, age, offers, nullif(trim(profile), '') as profile, md5_number_lower(user_id) as hash
+    select user_id, age, offers, nullif(trim(profile), '') as profile
     from everyone
     left join users_now using (user_id)
+),
+
+labelled as (
+    select user_id, md5(user_id) as hash
+    from described
+    where profile is not null
+    order by hash
+    limit $max_users
+),
+
+-- The lowest fifth, not a fixed range of hashes: a range leaves some small projects with nobody held out.
+split_users as (
+    select user_id, if(row_number() over (order by hash) <= round(count(*) over () / 5), 'test', 'train') as split
+    from labelled
 )
 
-select
-    row_number() over (order by user_id nulls last) - 1 as reader_code,
-    * exclude (hash),
-    -- Null for those who are not labelled. A user's side of the split never changes as others come and go.
-    case
-        when profile is not null and row_number() over (order by profile is null, hash, user_id) <= $max_users
-            then if(hash % 5 = 0, 'test', 'train')
-    end as split
+select row_number() over (order by user_id nulls last) - 1 as user_code, described.*, split
 from described
-order by reader_code
+left join split_users using (user_id)
+order by user_code
