@@ -37,7 +37,7 @@ class Promises:
         bound, side = (at_most, "greater") if at_least is None else (at_least, "less")
         kept = binomtest(int(sum(happened)), len(happened), bound, alternative=side).pvalue > 0.01
         promise = f"at {'most' if at_least is None else 'least'} {bound:.0%}"
-        self.rows.append((claim, f"{np.mean(happened):.1%}", promise, kept))
+        self.rows.append((claim, f"{np.mean(happened):.1%}", promise, bool(kept)))
 
 
 def check_experiments(seeds: int, promises: Promises) -> None:
@@ -65,7 +65,11 @@ def check_experiments(seeds: int, promises: Promises) -> None:
     promises.add(
         "The harmed segment is flagged", [HARMED_SEGMENT in run.worse_segments for run in segment], 0.95
     )
-    promises.add("Lost users are flagged", [run.broken_ratio for run in lost], 0.95)
+    promises.add(
+        "Lost users are flagged, and never shipped",
+        [run.broken_ratio and not run.ever_ship for run in lost],
+        0.95,
+    )
     days = np.median([Trial(SCENARIOS["starts +5%"], seed).days_needed() for seed in range(min(seeds, 21))])
     in_time = [(run.found_on or np.inf) <= days for run in small_gain]
     promises.add(f"The smallest gain is found in the predicted {days:.0f} days", in_time, 0.8)

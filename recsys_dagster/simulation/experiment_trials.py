@@ -112,7 +112,7 @@ class Trial:
         active = self._before["views"] > np.median(self._before["views"])
         segments = {name: self._device == index for index, name in enumerate(DEVICES)}
         segments |= {"active": active, "occasional": ~active}
-        totals = dict.fromkeys(self._before, np.zeros(scenario.users))
+        totals: dict[str, np.ndarray] = dict.fromkeys(self._before, np.zeros(scenario.users))
         last_seen = np.full(scenario.users, -np.inf)
         for day in range(1, scenario.days + 1):
             busyness = random.lognormal(sigma=0.15) * (self._joined <= day)
@@ -146,6 +146,6 @@ def _experiment(name: str, share: float) -> Experiment:
             {"name": "control", "share": 1 - share, "system": "popularity"},
             {"name": "new", "share": share, "system": "ranker"},
         ],
-        "events": {"path": "", "user": "", "time": "", **figures},
+        "events": {"path": "unread", "user": "user", "time": "date", **figures},
     }
     return Experiment.model_validate(keys)

@@ -17,13 +17,12 @@ named as (
 ),
 
 allowed as (
+    select distinct named.*
     from named
+    join listed_users using (user_code)
+    join item_rules using (series)
     anti join (from history_rows join history_series using (viewed_code)) using (user_code, series)
-    where exists (
-        from item_rules, listed_users
-        where item_rules.series = named.series and listed_users.user_code = named.user_code
-            and rule is null and may_play(age, offers, min_age, offer)
-    )
+    where rule is null and may_play(age, offers, min_age, offer)
 )
 
 select

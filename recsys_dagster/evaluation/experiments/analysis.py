@@ -74,7 +74,7 @@ def read_experiment(experiment: Experiment, users: Participants, day: int) -> Re
     ]
     return Reading(
         day,
-        sample_ratios(counts, [arm.share for arm in experiment.arms], day),
+        sample_ratios(counts, [arm.share for arm in experiment.arms]),
         [
             find(arm, EVERYONE, metric, error_of(experiment, metric))
             for arm in treatments

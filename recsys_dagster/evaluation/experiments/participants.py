@@ -45,8 +45,7 @@ def read_participants(build: Build, experiment: Experiment, through: date) -> tu
     # Who views after the start depends on the arm. Who viewed before it, and who comes to see a list, does not.
     present = {"with a view before the start": before["views"] > 0}
     if "impressions" in build.inputs:
-        shown = """select exists (from impressions where user_id = participants.user_id and known_on >= entered)
-                   from participants order by user_id"""
+        shown = query("experiments/shown_since_entry")
         present["with an impression since the start"] = db.sql(shown).to_arrow_table()[0].to_numpy()
     users = Participants(traits["arm"].to_numpy().astype(np.intp), during, before, segments, present)
     return users, (through - began).days + 1 if began else 0
@@ -83,4 +82,4 @@ def _figures(
         "retained_since": last - (RETENTION_DAYS - 1) * DAY,
         "retention_is_reported": bool(experiment.events and experiment.events.retained),
     }
-    return build.db.execute(query("experiments/figures"), parameters).fetchnumpy()  # type: ignore[return-value]
+    return build.db.execute(query("experiments/figures"), parameters).fetchnumpy()

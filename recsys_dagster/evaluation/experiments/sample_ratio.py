@@ -1,14 +1,18 @@
-"""Whether the arms hold the shares of users that they were given."""
+"""Whether the arms hold the shares of users that they were given.
+
+Each new user is a fresh draw, so a mixture likelihood ratio (a sequential test) may be read after every
+one. Its bar does not rise with the days: counts that were broken once cannot pass later by waiting.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from recsys_dagster.evaluation.experiments.daily_reading import error_for_day
-
 # A false alarm throws a whole test away, so this is stricter than the error of a metric.
 SAMPLE_RATIO_ALPHA = 0.01
+# The mixture's weight, in users. It is most alert to a share that is off by about five points.
+PRIOR_USERS = 100
 
 
 class SampleRatio(NamedTuple):
@@ -17,27 +21,28 @@ class SampleRatio(NamedTuple):
     users: list[int]
     expected: list[float]
     p_value: float
+    """Valid however often it is read, and corrected for the number of counts."""
     broken: bool
 
 
-def sample_ratios(counts: Mapping[str, np.ndarray], shares: Sequence[float], day: int) -> list[SampleRatio]:
-    """Test each count of users by arm against `shares`. The error holds over all counts and all days.
+def sample_ratios(counts: Mapping[str, np.ndarray], shares: Sequence[float]) -> list[SampleRatio]:
+    """Test each count of users by arm against `shares`.
 
-    Each arm is tested against the rest with an exact binomial test, which stays right for a tiny arm.
-
-    >>> [check.broken for check in sample_ratios({"a": [5030, 4970], "b": [5000, 4500]}, [0.5, 0.5], day=7)]
+    >>> [check.broken for check in sample_ratios({"a": [5030, 4970], "b": [5000, 4500]}, [0.5, 0.5])]
     [False, True]
     """
-    from scipy.special import bdtr
+    from scipy.special import gammaln
 
     proportions = np.divide(shares, sum(shares))
-    tests = len(shares) if len(shares) > 2 else 1  # of two arms, each is the other's rest
-    threshold = error_for_day(SAMPLE_RATIO_ALPHA / len(counts), day)
+    prior = PRIOR_USERS * proportions
     checks = []
     for counted, by_arm in counts.items():
-        users, total = np.asarray(by_arm), int(np.sum(by_arm))
-        tails = np.minimum(bdtr(users, total, proportions), bdtr(total - users, total, 1 - proportions))
-        p_value = min(float(2 * tests * tails.min()), 1.0)
+        users, total = np.asarray(by_arm), np.sum(by_arm)
+        # The log likelihoods of these draws under the Dirichlet mixture, and under the shares.
+        mixed = (gammaln(prior + users) - gammaln(prior)).sum()
+        mixed -= gammaln(PRIOR_USERS + total) - gammaln(PRIOR_USERS)
+        as_given = (users * np.log(proportions)).sum()
+        p_value = min(len(counts) * float(np.exp(as_given - mixed)), 1.0)
         expected = (total * proportions).tolist()
-        checks.append(SampleRatio(counted, users.tolist(), expected, p_value, bool(p_value < threshold)))
+        checks.append(SampleRatio(counted, users.tolist(), expected, p_value, p_value < SAMPLE_RATIO_ALPHA))
     return checks

@@ -38,4 +38,4 @@ def define_showings(db: Connection, project: Project, store: Store, through: dat
 def curve_of_showings(db: Connection, only_shuffled: bool) -> Curve | None:
     """Fit the curve. It is examination only if `only_shuffled`: otherwise relevance is mixed in."""
     counts = db.execute(query("exposure/position_counts"), {"only_shuffled": only_shuffled}).fetchnumpy()
-    return fit_curve(**counts)  # type: ignore[arg-type]
+    return fit_curve(**counts)

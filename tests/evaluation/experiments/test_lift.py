@@ -70,14 +70,22 @@ def test_an_arm_that_falls_to_nothing_is_a_clear_loss_and_a_control_that_does_a_
     assert lift(per_user(values * TREATED), NO_PAST, TREATED, 1, 0.05).low > 1
 
 
-def test_the_sample_ratio_is_scipys_exact_test():
-    [check] = sample_ratios({"assigned": [480, 520]}, [0.1, 0.1], day=1)
-    assert check.p_value == pytest.approx(stats.binomtest(480, 1000).pvalue)
+def test_the_sample_ratio_is_the_beta_binomial_likelihood_ratio():
+    [check] = sample_ratios({"assigned": [450, 550]}, [0.1, 0.1])
+    assert check.p_value == pytest.approx(
+        stats.binom.pmf(450, 1000, 0.5) / stats.betabinom.pmf(450, 1000, 50, 50)
+    )
     assert (check.expected, check.broken) == ([500, 500], False)
+
+
+def test_a_sound_sample_ratio_that_is_read_as_users_arrive_is_rarely_flagged():
+    arrivals = np.random.default_rng(0).multinomial(200, [0.9, 0.1], size=(500, 30)).cumsum(axis=1)
+    flagged = [any(sample_ratios({"": users}, [0.9, 0.1])[0].broken for users in days) for days in arrivals]
+    assert np.mean(flagged) <= 0.01
 
 
 @pytest.mark.parametrize(
     ("users", "broken"), [([4500, 4500, 1000], False), ([4500, 4500, 800], True), ([0, 0, 0], False)]
 )
 def test_a_short_arm_among_three_is_found(users, broken):
-    assert sample_ratios({"assigned": users}, [0.45, 0.45, 0.1], day=10)[0].broken == broken
+    assert sample_ratios({"assigned": users}, [0.45, 0.45, 0.1])[0].broken == broken
