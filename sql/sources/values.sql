@@ -45,11 +45,13 @@ create or replace temp macro words(t) as nfc_normalize(replace(t, chr(160), ' ')
 create or replace temp macro tidy_list(parts) as
     list_filter(list_transform(parts, lambda part: words(tidy(part))), lambda part: part is not null);
 
--- A JSON array, or a list as Python prints it. "[REC]" is a title, not a list.
+-- A JSON array, or a list as Python, NumPy or DuckDB prints it.
 create or replace temp macro bracketed_list(t) as case
-    when not starts_with(t, '[') then null
+    when not (starts_with(t, '[') and suffix(t, ']')) then null
     when json_valid(t) then t ->> '$[*]'
-    when regexp_matches(t, '^\[\s*[''"]') then try_cast(t as varchar[])
+    else try_cast(
+        regexp_replace(replace(replace(t, '\u3000', chr(12288)), '\xa0', ' '), '([''"])\s+([''"])', '\1, \2', 'g')
+        as varchar[])
 end;
 
 create or replace temp macro text_list(t) as tidy_list(coalesce(bracketed_list(t), string_split(t, '|')));

@@ -110,11 +110,10 @@ def test_released_is_a_year_or_a_date(site):
 
 
 def test_many_valued_fields(site):
-    catalogue(
-        site, ["é | b c|", '["e\u0301", "b\u00a0c"]', "['é', 'b c']", "[REC]", "[]"], genre="x", card="x"
-    )
-    assert column(site, "genres") == [["é", "b c"]] * 3 + [["[REC]"], []]
-    assert column(site, "fields[1]") == ["é | b c|", "é, b c", "é, b c", "[REC]", None]
+    lists = ["é | b c|", '["e\u0301", "b\u00a0c"]', "['é', 'b c']", "['é' 'b\\xa0c']", "[é, b c]"]
+    catalogue(site, [*lists, "[a] or [b]", "[]"], genre="x", card="x")
+    assert column(site, "genres") == [["é", "b c"]] * 5 + [["[a] or [b]"], []]
+    assert column(site, "fields[1]") == ["é | b c|", *["é, b c"] * 4, "[a] or [b]", None]
 
 
 def test_vectors_that_cannot_be_used_are_counted_and_missing(site):
