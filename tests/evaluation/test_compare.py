@@ -39,7 +39,8 @@ def test_a_projects_own_lists_tie_with_it_and_score_as_in_its_metrics(plain, tmp
     result = compare(plain, write_lists(tmp_path / "same.csv", from_zero))
     [(value, users)] = rows(
         plain,
-        "select value, users from metrics where (system, metric, positives, slice) = ('served', 'ndcg@5', 'all', 'all')",
+        """select value, users from metrics
+           where (system, metric, positives, slice) = ('served', 'ndcg@5', 'all', 'all')""",
     )
     assert line(result, CUTOFF) == [users, round(value, 4), round(value, 4), 0]
     assert "Neither is clearly better" in result.output

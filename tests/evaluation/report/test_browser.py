@@ -72,7 +72,7 @@ def test_japanese_is_drawn_with_a_font_that_has_it(page):
     session.send("DOM.enable")
     session.send("CSS.enable")
     root = session.send("DOM.getDocument")["root"]["nodeId"]
-    title = session.send("DOM.querySelector", {"nodeId": root, "selector": ".person li"})
+    title = session.send("DOM.querySelector", {"nodeId": root, "selector": ".person li span"})
     fonts = [font["familyName"] for font in session.send("CSS.getPlatformFontsForNode", title)["fonts"]]
     assert any(word in font for font in fonts for word in ("CJK", "Hiragino", "Gothic", "Meiryo")), fonts
 

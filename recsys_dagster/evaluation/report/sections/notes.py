@@ -5,7 +5,7 @@ from typing import Any
 from recsys_dagster.store import Build
 
 TITLE = "Notes from the run"
-ORDER = 5
+ORDER = 90
 
 
 def content(build: Build) -> dict[str, Any] | None:
