@@ -42,7 +42,10 @@ class Store:
 
     @property
     def _marks(self) -> dict[str, Any]:
-        return json.loads(self._format_file.read_bytes()) if self._format_file.exists() else {}
+        try:
+            return json.loads(self._format_file.read_bytes()) if self._format_file.exists() else {}
+        except ValueError as error:
+            raise UserError(f"{self._format_file} is not valid JSON: {error}.") from None
 
     @property
     def _format_file(self) -> Path:

@@ -62,10 +62,14 @@ def attach(db: Connection, store: Store, asset: str, cutoff: date | None = None)
     """Make an asset's tables readable by name. A source shows only the rows known by `cutoff`."""
     path, catalog = store.path(asset, cutoff), identifier(f"{asset}_file")
     at = "" if asset in SOURCES else f" for {cutoff}"
+    remedy = f"Build it with `recsys run --cutoff {cutoff or 'DATE'}`."
     if not path.exists():
-        raise UserError(f"{asset} is not built{at}. Build it with `recsys run --cutoff {cutoff or 'DATE'}`.")
-    db.execute(f"attach {literal(path)} as {catalog} (read_only)")
-    about = About(**json.loads(db.execute(f"from {catalog}._about").fetchall()[0][0]))
+        raise UserError(f"{asset} is not built{at}. {remedy}")
+    try:
+        db.execute(f"attach {literal(path)} as {catalog} (read_only)")
+        about = About(**json.loads(db.execute(f"from {catalog}._about").fetchall()[0][0]))
+    except duckdb.IOException as error:
+        raise UserError(f"{asset} cannot be read{at}. {remedy} {error}") from None
     through = cutoff if asset in SOURCES else None
     for name in about.facts["tables"]:
         known = f"where known_on <= date {literal(through)}" if through and name == asset else ""
