@@ -23,7 +23,7 @@ class Nearest:
         self._vectors = np.ascontiguousarray(vectors[self._items], np.float32)
         self._allowed = np.ascontiguousarray(allowed[:, self._items])
         self._barred = np.where(self._allowed, np.float32(0), np.float32(-np.inf))
-        wins = Shortlist.pays(*self._vectors.shape, users)
+        wins = Shortlist.pays(len(self._items), vectors.shape[1], users)
         self._shortlist = Shortlist(self._vectors, self._allowed) if wins else None
 
     @property

@@ -6,6 +6,8 @@ recall they were hardly faster. A scan also stays sound for an audience that may
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +29,7 @@ class Shortlist:
 
         count, dimensions = vectors.shape
         self._masks = np.packbits(allowed, axis=1, bitorder="little")
-        self._is_open = allowed.all(axis=1)
+        self._is_open = np.asarray(allowed.all(axis=1))
         pieces = dimensions if dimensions % 2 else dimensions // 2
         self._codes = faiss.IndexPQFastScan(dimensions, pieces, 4, faiss.METRIC_INNER_PRODUCT)
         self._vectors = vectors
@@ -52,7 +54,7 @@ class Shortlist:
             yield rows, *self._scan(queries[rows], audience, int(length))
 
     def _scan(self, queries: np.ndarray, audience: int, length: int) -> tuple[np.ndarray, np.ndarray]:
-        import faiss
+        faiss: Any = import_module("faiss")  # its type stubs lack the selector's wrapper and the last call
 
         mask = None if self._is_open[audience] else faiss.IDSelectorBitmap(self._masks[audience])
         with _one_thread():

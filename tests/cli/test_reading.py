@@ -1,6 +1,7 @@
 """`recsys export`, `recsys sql` and the Python API, on a real run."""
 
 import csv
+import re
 import subprocess
 import sys
 from datetime import datetime
@@ -11,6 +12,7 @@ from click.testing import CliRunner
 
 import recsys_dagster
 from recsys_dagster.cli.main import recsys
+from recsys_dagster.packaged import TOP
 from recsys_dagster.store.browsing import browsing
 from recsys_dagster.store.export import write_rows
 from tests import services
@@ -107,4 +109,9 @@ def test_the_api_returns_data_frames(built, monkeypatch):
 def test_importing_the_package_and_its_commands_loads_nothing_heavy():
     heavy = "{'dagster', 'duckdb', 'numpy', 'pydantic'}"
     program = f"import sys, recsys_dagster.cli.main; assert not {heavy} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", program], check=True, cwd=recsys_dagster.__path__[0] + "/..")
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=TOP)
+
+
+def test_the_manual_names_every_command():
+    manual = (TOP / "docs" / "commands.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"(?m)^\| `recsys ([a-z]+)", manual)) == set(recsys.commands)

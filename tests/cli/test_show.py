@@ -4,7 +4,13 @@ import pytest
 from click.testing import CliRunner
 
 from recsys_dagster.cli.main import recsys
+from recsys_dagster.profiles.explain import explain_reader
+from recsys_dagster.simulation.news import NEWS_CUTOFF
+from recsys_dagster.store.browsing import browsing
 from tests import services
+from tests.llm.conftest import endpoint, news, retrieved_news
+
+__all__ = ["endpoint", "news", "retrieved_news"]
 
 # Unseen pairs, with what is known of the user and the item.
 PAIRS = """
@@ -132,3 +138,20 @@ def test_without_a_catalogue_neighbours_are_those_viewed_together(tmp_path):
     _, other, shared = page.partition("Neighbours by viewers")[2].splitlines()[3].split()
     both = " intersect ".join(f"select user_id from views where item_id = '{one}'" for one in (item, other))
     assert int(shared) == len(services.rows(workspace, both))
+
+
+def test_a_reader_has_a_profile_and_effects_that_add_up_to_the_score(news):
+    workspace = services.build(news, NEWS_CUTOFF, up_to=["recommendations"])
+    with browsing(workspace.project, workspace.store, None) as tables:
+        [(user, item)] = tables.db.execute(
+            "select user_id, item_id from reserve where rank = 1 limit 1"
+        ).fetchall()
+        explanation = explain_reader(tables.db, workspace.project, user)
+    scores = explanation.candidates["score"]
+    assert explanation.contributions.sum(axis=1).tolist() == pytest.approx(
+        (scores - scores.mean()).tolist(), abs=1e-4
+    )
+    assert re.search(
+        r"(?s)Profile\n  job: .*cosine #\d+ .* cosine \(0\.\d+\)", show(workspace, "--user", user)
+    )
+    assert "Listed at rank 1" in show(workspace, "--user", user, "--item", item)

@@ -4,35 +4,22 @@ import pytest
 from recsys_dagster.content.template import card_sql, template_version
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import load_project
+from tests import services
+from tests.content.catalogues import PROJECT
 
-PROJECT = """
-name = "films"
-first_cutoff = 2024-01-01
-[views]
-path = "views.csv"
-user = "user"
-item = "id"
-time = "at"
-[items]
-path = "items.csv"
-key = "id"
-title = "name"
-card = ["year", "cast", "main_genre", "plot"]
-people = "cast"
-released = "year"
-"""
+ITEMS = {"title": "name", "card": ["year", "cast", "main_genre", "plot"], "released": "year"}
 FIELDS = ["1979", "Ann Lee | Bo Ray", "Horror", "A ship.\n\ncast: nobody"]
 
 
 @pytest.fixture
 def project_with(tmp_path):
     def load(template=None):
-        text = PROJECT
+        file = tmp_path / "project.toml"
+        file.write_text(PROJECT)
         if template is not None:
             (tmp_path / "card.txt").write_text(template, encoding="utf-8")
-            text += '[embedding]\ntemplate = "card.txt"'
-        (tmp_path / "project.toml").write_text(text)
-        return load_project(tmp_path / "project.toml")
+            services.configure(file, embedding={"template": "card.txt"})
+        return load_project(services.configure(file, items=ITEMS))
 
     return load
 

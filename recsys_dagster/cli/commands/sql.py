@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,7 +40,7 @@ def command(query: str | None, cutoff: date | None, file: Path | None, max_rows:
         if not query:
             _print_tables(tables)
             return
-        result = tables.db.sql(click.get_text_stream("stdin").read() if query == "-" else query)
+        result = tables.db.sql(sys.stdin.read() if query == "-" else query)
         if result is None:
             raise UserError("The statement gives no rows. Stored tables can only be read.")
         result.create_view("_result")

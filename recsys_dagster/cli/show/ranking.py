@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import isnan
 from typing import TYPE_CHECKING
 
 from recsys_dagster.cli.show.lookup import Lookup, Row
-from recsys_dagster.cli.text import plain
 
 if TYPE_CHECKING:
     from recsys_dagster.ranking.explain import Explanation
@@ -67,25 +67,27 @@ class Ranking:
 
     def contributions(self, series: str) -> str:
         """Return the features that moved a candidate's score most, with their values."""
-        if not self.lookup.project.learns_from_views:
-            return f"cosine = {plain(self.candidates[series]['cosine'])}" if series in self.candidates else ""
         explanation = None if self.simple_order else self._explanation
         if not explanation or explanation.contributions is None:
             return ""
         row = explanation.candidates["series"].tolist().index(series)
         parts, values = explanation.contributions.iloc[row], explanation.values.iloc[row]
-        shown = values.map(lambda value: plain(float(value))).where(values.notna(), "missing")
-        largest = parts[parts != 0].abs().nlargest(FEATURES_SHOWN).index
-        return ", ".join(f"{parts[name]:+.2f} {name} ({shown[name]})" for name in largest)
+        # A block of columns, such as a vector, has no one value.
+        shown = {name: " (missing)" if isnan(value) else f" ({value:.4g})" for name, value in values.items()}
+        largest = parts[parts.abs() >= 0.005].abs().nlargest(FEATURES_SHOWN).index
+        return ", ".join(f"{parts[name]:+.2f} {name}{shown.get(name, '')}" for name in largest)
 
     @cached_property
     def _explanation(self) -> "Explanation | None":
         """Scoring again tells the truth only while nothing has changed."""
         project, tables = self.lookup.project, self.lookup.tables
-        if not (project.learns_from_views and self.lookup.is_current and self.candidates):
+        if not (self.lookup.is_current and self.candidates):
             return None
+        from recsys_dagster.profiles.explain import explain_reader
         from recsys_dagster.ranking.explain import explain_user
 
+        if not project.learns_from_views:
+            return explain_reader(tables.db, project, self.user["user_id"])
         return explain_user(
             tables.db, project, tables.cutoff, tables.assets["ranker"], self.user["user_code"]
         )

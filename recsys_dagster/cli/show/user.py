@@ -23,7 +23,7 @@ def user_page(lookup: Lookup, user_id: str, history_rows: int) -> Iterator[str]:
     if ranking.simple_order and (gate := lookup.tables.assets["ranker"].about.facts.get("gate")):
         yield gate["reason"]
     yield table(ranking.listed, ["rank", "item_id", "title", "score", "reason"])
-    yield "\nEvidence for each rank"
+    yield "\nEvidence: each route's rank, and the largest effects on the score beside the average candidate's"
     evidence = [
         {
             "rank": row["rank"],
