@@ -6,7 +6,7 @@ import numpy as np
 
 from recsys_dagster.evaluation.positives import Positives
 from recsys_dagster.ranking.simple_orders import POPULARITIES
-from recsys_dagster.retrieval.titles import SCALES
+from recsys_dagster.retrieval.viewing import SCALES
 from recsys_dagster.store import Build
 
 NEGATIVES = {

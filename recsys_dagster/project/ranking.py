@@ -8,14 +8,13 @@ from pydantic import Field
 from recsys_dagster.project.section import Section
 
 DEFAULT_ROUTES = {
-    "popularity": 40,
+    "popularity": 30,
     "people": 20,
     "covisitation": 20,
-    "new": 20,
-    "text": 15,
+    "new": 15,
+    "text": 10,
     "vectors": 10,
     "genres": 10,
-    "factorisation": 10,
 }
 DEFAULT_FAMILIES = ("user", "item", "interaction", "retrieval", "context")
 

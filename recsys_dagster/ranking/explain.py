@@ -38,7 +38,7 @@ def explain_user(
     table = items.assign(rank=ranked.ranks, ranker_rank=ranked.ranker_ranks, score=ranked.scores)
     names, values = [feature.name for feature in maker.features.features], ranked.values[:, ranked.order]
     parts = (
-        pd.DataFrame(maker.ranker.contributions(values), columns=names)
+        pd.DataFrame(maker.ranker.contributions(values, candidates.pairs), columns=names)
         if maker.ranker and len(rows)
         else None
     )

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from recsys_dagster.evaluation.intervals import paired_interval
-from recsys_dagster.ranking.model import Examples, Ranker
+from recsys_dagster.ranking.examples import Examples
+from recsys_dagster.ranking.model import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
 
 RANKER = "ranker"
@@ -22,7 +23,7 @@ class Verdict:
     reason: str
     users: int = 0
     ndcg: dict[str, float] = field(default_factory=dict)
-    """On the last closed window, against the positives among the candidates."""
+    """On the last closed window, for users with a positive among their candidates."""
     difference: float | None = None
     low: float | None = None
     high: float | None = None
@@ -50,13 +51,13 @@ def judge(
             True, RANKER, "The ranker is served unjudged: the log has too few earlier windows to test it on."
         )
 
-    ours = ndcg_of(window.groups, rehearsal.score(window.values), window.labels > 0)
+    ours = ndcg_of(window.groups, rehearsal.score(window.values), window.labels, window.positives)
     means = {name: float(values.mean()) for name, values in {RANKER: ours, **order_ndcg}.items()}
     gap = paired_interval(ours, order_ndcg[rival], CONFIDENCE)
     passed = gap.high >= -TOLERANCE * means[rival]
     reason = (
         f"On the last closed window the ranker's recipe scored NDCG@10 {means[RANKER]:.3f} and {rival} "
-        f"{means[rival]:.3f}, among the candidates of {len(window):,} users. "
+        f"{means[rival]:.3f}, for the {len(window):,} sampled users with a positive among their candidates. "
         + ("The ranker is served." if passed else f"That is clearly worse, so lists follow {rival}.")
     )
     return Verdict(

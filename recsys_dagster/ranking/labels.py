@@ -31,6 +31,8 @@ class Window:
 
     user_codes: np.ndarray
     seeds: np.ndarray
+    positives: np.ndarray
+    """How many items each began, known at the scene or not: the denominator of their NDCG."""
     viewed: csr_array
     """The weight of each positive."""
     doubtful: csr_array
@@ -61,6 +63,7 @@ def window_after(timeline: Timeline, scene: Scene, user_limit: int, weighted: bo
     assert end <= timeline.end_ms(timeline.cutoff), "a label's window must end by the cutoff that it serves"
     later = np.flatnonzero((log["at_ms"] >= start) & (log["at_ms"] < end))
     codes, titles = log["user_code"][later], scene.title_of_viewed[log["viewed_code"][later]]
+    positives = np.bincount(codes, minlength=len(users))
     listable = (titles >= 0) & ((users.lengths > 0) | users.traits["has_profile"])[codes]
     codes, titles = codes[listable], titles[listable]
 
@@ -96,4 +99,4 @@ def window_after(timeline: Timeline, scene: Scene, user_limit: int, weighted: bo
         viewed = viewed + viewed.multiply(
             matrix(weights["user_code"], weights["title_code"], weights["extra"])
         )
-    return Window(sampled, seeds[sample], viewed, doubtful, shown)
+    return Window(sampled, seeds[sample], positives[sampled], viewed, doubtful, shown)

@@ -22,18 +22,16 @@ JUDGED_AT = 10
 @dataclass
 class Replayed:
     rows: pa.Table
-    """`user_code`, `title_code`, `label`, `weight` and the features. A user's rows stand together."""
+    """`user_code`, `title_code`, `label`, `positives`, `weight` and the features. A user's rows stand together."""
     order_ndcg: dict[str, np.ndarray]
     """Each simple order's NDCG for each user in `rows`, on all of their candidates."""
 
 
-def ndcg_of(pairs: Pairs, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return each user's NDCG against the positives among their candidates, or NaN if there is none."""
+def ndcg_of(pairs: Pairs, scores: np.ndarray, labels: np.ndarray, positives: np.ndarray) -> np.ndarray:
+    """Return each user's NDCG, against all of their `positives`, retrieved or not."""
     best = pairs.best(scores, JUDGED_AT)
-    listed, hit = pairs.take(best), labels[best]
-    return metrics_of_hits(
-        listed.rows[hit], listed.places[hit] + 1, pairs.sum(labels).astype(int), JUDGED_AT
-    ).ndcg
+    listed, hit = pairs.take(best), labels[best] > 0
+    return metrics_of_hits(listed.rows[hit], listed.places[hit] + 1, positives, JUDGED_AT).ndcg
 
 
 def replay(project: Project, scene: Scene, window: Window, sample_negatives: bool) -> Replayed:
@@ -47,7 +45,9 @@ def replay(project: Project, scene: Scene, window: Window, sample_negatives: boo
 
     popularity, cosines = popularity_scores(scene.titles), candidates.scores.get(TEXT)
     order_ndcg = {
-        order: ndcg_of(pairs, order_scores(order, pairs.titles, popularity, cosines), labels)[has_positive]
+        order: ndcg_of(
+            pairs, order_scores(order, pairs.titles, popularity, cosines), labels, window.positives
+        )[has_positive]
         for order in order_names(list(candidates.scores))
     }
 
@@ -59,6 +59,7 @@ def replay(project: Project, scene: Scene, window: Window, sample_negatives: boo
         "user_code": window.user_codes[kept.pairs.rows],
         "title_code": kept.pairs.titles,
         "label": (weights > 0).astype(np.uint8),
+        "positives": window.positives[kept.pairs.rows].astype(np.int32),
         "weight": np.maximum(weights, 1).astype(np.float32),
     }
     return Replayed(

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_dagster.retrieval.pairs import Pairs
-from recsys_dagster.retrieval.titles import SCALES, TEXT, Titles
+from recsys_dagster.retrieval.titles import TEXT, Titles
+from recsys_dagster.retrieval.viewing import SCALES
 from recsys_dagster.store import Connection, identifier
 from recsys_dagster.store.batches import as_arrays
 
@@ -20,7 +21,7 @@ def order_names(routes: Sequence[str]) -> list[str]:
 
 
 def popularity_scores(titles: Titles) -> dict[str, np.ndarray]:
-    return {order: titles.popularity_score(scale) for order, scale in POPULARITIES.items()}
+    return {order: titles.viewing.score(scale) for order, scale in POPULARITIES.items()}
 
 
 def order_scores(

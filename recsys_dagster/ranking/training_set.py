@@ -25,7 +25,7 @@ from recsys_dagster.store.table import digest
 # Bounds that keep training from growing with the service.
 USERS_PER_CUTOFF = 1000
 GATE_USERS = 2000
-ENOUGH_GROUPS = 12_000
+ENOUGH_GROUPS = 8_000
 MAX_CUTOFFS = 48
 CUTOFFS_PER_HORIZON = 4
 
@@ -70,6 +70,7 @@ def write_training_set(build: Build) -> None:
         build.db.execute("create table training_set as from gate_rows limit 0")
     build.about.facts |= {
         "features": [feature.name for feature in features_of(project)],
+        "linear": [feature.name for feature in features_of(project) if feature.linear],
         "negatives": negative_policy(project),
         "positives": project.ranking.positives if project.impressions else "all",
         "order_ndcg": {order: total / groups for order, total in totals.items()} if groups else {},

@@ -62,7 +62,7 @@ def _write_lookups(build: Build, titles: Titles, routes: list[str]) -> None:
     counts = pa.table(
         {
             "title_code": np.arange(len(titles), dtype=np.int32),
-            "viewers": titles.viewers,
+            "viewers": titles.viewing.viewers,
             **popularity_scores(titles),
         }
     )

@@ -19,10 +19,10 @@ from recsys_dagster.retrieval.titles import (
     Offers,
     Titles,
     Tokens,
-    decayed_counts,
     unit_rows,
 )
 from recsys_dagster.retrieval.users import Batch, Users
+from recsys_dagster.retrieval.viewing import Viewing
 from recsys_dagster.store import Connection
 
 # What `Timeline` reads: declare these on any asset that uses it.
@@ -35,7 +35,7 @@ SCENE_INPUTS = [
     "item_embeddings",
     "user_histories",
 ]
-SCENE_SETTINGS = ["items", "users", "impressions", "retrieval"]
+SCENE_SETTINGS = ["views", "items", "users", "impressions", "retrieval"]
 
 
 @dataclass
@@ -130,15 +130,13 @@ class Timeline:
             cutoff=cutoff,
             horizon_days=self.project.horizon_days,
             age=_floats(rows["since_first_seen"]) / horizon,
-            first_view_age=_floats(rows["since_first_view"]) / horizon,
             release_age=_floats(rows["since_release"]) / horizon,
             duration=_floats(rows["duration"]),
             genres=_tokens(rows["genres"]),
             people=_tokens(rows["people"]),
             spaces=self._spaces(rows),
             offers=self._offers(count),
-            viewers=np.bincount(users.titles, minlength=count),
-            popularity=decayed_counts(users.titles, users.ages, count),
+            viewing=Viewing.count(users.titles, users.ages, users.devices, users.lengths, count),
         )
 
     def _spaces(self, rows: pa.Table) -> dict[str, np.ndarray]:

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from recsys_dagster.retrieval.viewing import Viewing
+
 TEXT = "text"
 NOT_OFFERED = -1
-# Half-lives of popularity, in horizons. The best one differs a thousandfold between services.
-SCALES = {"h/256": 1 / 256, "h/64": 1 / 64, "h/16": 1 / 16, "h/4": 1 / 4, "h": 1.0, "4h": 4.0}
 
 
 @dataclass
@@ -35,9 +35,12 @@ class Offers:
     days_left: np.ndarray
     """Per item."""
     allowed: np.ndarray = field(init=False)
+    listable: np.ndarray = field(init=False)
+    """Per title: whether any audience may play it."""
 
     def __post_init__(self) -> None:
         self.allowed = self.items != NOT_OFFERED
+        self.listable = np.logical_or.reduce(self.allowed)
 
 
 @dataclass
@@ -48,7 +51,6 @@ class Titles:
     horizon_days: int
     age: np.ndarray
     """Since it became available, or else since its first view."""
-    first_view_age: np.ndarray
     release_age: np.ndarray
     duration: np.ndarray
     genres: Tokens
@@ -56,27 +58,22 @@ class Titles:
     spaces: dict[str, np.ndarray]
     """Unit vectors by the name of their space, with zeros where one is missing."""
     offers: Offers
-    viewers: np.ndarray
-    popularity: dict[str, np.ndarray]
-    """Decayed counts of first views, by scale."""
+    viewing: Viewing
+    typical_text: np.ndarray = field(init=False)
+    """The unit mean of the text vectors of what is viewed."""
+    typicality: np.ndarray = field(init=False)
+    """Each title's cosine with that."""
+
+    def __post_init__(self) -> None:
+        if TEXT in self.spaces:
+            # By einsum, because a BLAS product's last digits vary with its threads.
+            vectors, weights = self.spaces[TEXT], self.viewing.popularity["4h"].astype(np.float32)
+            self.typical_text = unit_rows(np.einsum("i,ij->j", weights, vectors)[None])[0]
+            cosines = np.einsum("ij,j->i", vectors, self.typical_text)
+            self.typicality = np.where(cosines != 0, cosines, np.nan)
 
     def __len__(self) -> int:
         return len(self.age)
-
-    def popularity_score(self, scale: str) -> np.ndarray:
-        """Return popularity at one scale, with all-time viewers to order titles that it leaves level."""
-        return (self.popularity[scale] + 1e-9 * self.viewers).astype(np.float32)
-
-
-def decayed_counts(titles: np.ndarray, ages: np.ndarray, title_count: int) -> dict[str, np.ndarray]:
-    """Count views at every scale, each weighing half as much per half-life of its age."""
-    counts = {}
-    for name, half_life in reversed(SCALES.items()):
-        matters = ages < 30 * half_life  # older views weigh under a billionth
-        if not matters.all():
-            titles, ages = titles[matters], ages[matters]
-        counts[name] = np.bincount(titles, np.exp2(ages / np.float32(-half_life)), title_count)
-    return {name: counts[name] for name in SCALES}
 
 
 def unit_rows(matrix: np.ndarray) -> np.ndarray:

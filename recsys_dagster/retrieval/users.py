@@ -80,6 +80,12 @@ class Batch:
         padded[self.history.rows[kept], self.places[kept]] = self.history.titles[kept]
         return padded
 
+    def of_last_view(self, per_view: np.ndarray) -> np.ndarray:
+        """Return each user's value at their newest view, or NaN without one."""
+        return np.where(
+            self.users.lengths > 0, np.append(per_view, np.float32(0))[self.users.starts[:-1]], np.nan
+        )
+
     def user_vectors(self, space: str) -> np.ndarray:
         """Return the decayed mean of each history's vectors at length 1, or zeros for want of any."""
         if space not in self.vectors:
@@ -91,6 +97,5 @@ class Batch:
         """Return each user's weighted mean of a value per view, leaving out NaNs."""
         known = ~np.isnan(per_view)
         total = self.history.sum(self.weights * known)
-        return self.history.sum(np.where(known, self.weights * per_view, 0)) / np.where(
-            total > 0, total, np.nan
-        )
+        sums = self.history.sum(np.where(known, self.weights * per_view, 0))
+        return (sums / np.where(total > 0, total, np.nan)).astype(np.float32)

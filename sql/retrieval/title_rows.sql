@@ -22,7 +22,6 @@ select
     coalesce(people, []) as people,
     coalesce(series_from, first_viewed_at) as first_seen_at,
     epoch($end) - epoch(first_seen_at) as since_first_seen,
-    epoch($end) - epoch(first_viewed_at) as since_first_view,
     epoch($end) - epoch(released) as since_release,
     duration,
     vectors,

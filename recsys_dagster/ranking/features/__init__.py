@@ -7,7 +7,7 @@ import numpy as np
 from recsys_dagster.errors import UserError, suggestion
 from recsys_dagster.plugins import load_plugin
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.features import items, users
+from recsys_dagster.ranking.features import context, interaction, items, users
 from recsys_dagster.ranking.features.base import Feature
 from recsys_dagster.ranking.features.retrieval import route_features
 from recsys_dagster.retrieval.merge import Candidates
@@ -19,25 +19,27 @@ __all__ = ["Feature", "FeatureTable", "all_features", "features_of"]
 
 def all_features(project: Project) -> list[Feature]:
     """Return every built-in definition, whether or not it is in use, with those of the project's routes."""
-    return [*users.FEATURES, *items.FEATURES, *route_features(project)]
+    return [
+        *users.FEATURES,
+        *items.FEATURES,
+        *interaction.FEATURES,
+        *route_features(project),
+        *context.FEATURES,
+    ]
 
 
 def features_of(project: Project) -> list[Feature]:
     """Return the features in use. They follow from the project file alone, so every cutoff has the same."""
     settings, defined = project.ranking, all_features(project)
     own = [load_plugin(project, name, Feature) for name in settings.features if ":" in name]
-    known = {
-        "interaction",
-        "context",
-        *(name for feature in defined for name in (feature.name, feature.family)),
-    }
+    known = {name for feature in defined for name in (feature.name, feature.family)}
     for name in (*settings.features, *settings.without):
         if ":" not in name and name not in known:
             raise UserError(f"[ranking] names no feature or family {name!r}. {suggestion(name, known)}")
     chosen = [
         feature
         for feature in defined
-        if {feature.name, feature.family} & set(settings.features)
+        if (feature.name in settings.features or (feature.default and feature.family in settings.features))
         and not {feature.name, feature.family} & set(settings.without)
     ]
     features = [feature for feature in (*chosen, *own) if feature.when(project)]

@@ -27,8 +27,17 @@ class Feature:
     missing: str = NEVER
     when: Callable[[Project], object] = lambda project: True
     """Whether a project has what it needs."""
+    linear: bool = False
+    """Whether the linear prior reads it as well as the trees. That wants a value on a log-like scale."""
+    default: bool = True
+    """False where validation found no gain for its cost: it is then used only when named."""
 
 
 def has(role: str) -> Callable[[Project], object]:
     """Return a test that the catalogue maps a column to `role`."""
     return lambda project: project.items and getattr(project.items, role)
+
+
+def log_age(ages: np.ndarray, floor: float) -> np.ndarray:
+    """Return the log of ages in horizons. Those under `floor` count as much the same."""
+    return np.log(np.maximum(ages, 0) + np.float32(floor))

@@ -1,19 +1,39 @@
-"""Features of a title alone."""
+"""Features of a title alone. Most of them forecast how much it will be viewed."""
 
 import zlib
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_CATALOGUE, Feature, has
-from recsys_dagster.retrieval.titles import SCALES, Titles
+from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_CATALOGUE, Feature, has, log_age
+from recsys_dagster.retrieval.titles import Titles
+from recsys_dagster.retrieval.viewing import SCALES
 
-item = partial(Feature, family="item", per="title")
+item = partial(Feature, family="item", per="title", linear=True)
 
 
 def log_share(titles: Titles, scale: str) -> np.ndarray:
-    counts = titles.popularity[scale]
+    counts = titles.viewing.popularity[scale]
     return np.log((counts + 0.1) / (counts.sum() + 10))
+
+
+def of_relatives(tokens: csr_array, per_title: np.ndarray) -> np.ndarray:
+    """Sum a value over the other titles that have each of a title's people or genres."""
+    return np.maximum(tokens @ (tokens.T @ per_title) - per_title * np.diff(tokens.indptr), 0)
+
+
+def relatives_share(tokens: csr_array, titles: Titles) -> np.ndarray:
+    recent = titles.viewing.popularity["h"]
+    return np.log(of_relatives(tokens, recent) / (recent.sum() + 1) + 1e-5)
+
+
+def people_titles(titles: Titles) -> np.ndarray:
+    return of_relatives(titles.people.matrix, np.ones(len(titles)))
+
+
+def people_appeal(titles: Titles) -> np.ndarray:
+    return of_relatives(titles.people.matrix, np.log1p(titles.viewing.viewers)) / (people_titles(titles) + 1)
 
 
 def genre_code(titles: Titles) -> np.ndarray:
@@ -33,28 +53,75 @@ FEATURES = [
     ),
     item(
         "viewers",
-        compute=lambda titles: np.log(titles.viewers + 0.5),
-        meaning="Log of how many users viewed it.",
+        compute=lambda titles: np.log(titles.viewing.viewers + 0.5),
+        meaning="Log of how many users have viewed it.",
     ),
     item(
         "age",
-        compute=lambda titles: np.log(titles.age + 0.01),
+        compute=lambda titles: log_age(titles.age, 0.01),
         meaning="Log of the horizons since it became available, or else since its first view.",
         known=FROM_BOTH,
         missing="It has neither a date nor a view.",
     ),
     item(
+        "view_age",
+        compute=lambda titles: log_age(titles.viewing.mean_age, 0.003),
+        meaning="Log of the mean age of its views.",
+        missing="It has no view.",
+    ),
+    item(
+        "viewer_activity",
+        compute=lambda titles: titles.viewing.viewer_activity,
+        meaning="How much longer its recent viewers' histories are than usual, in logs: low for a mass audience.",
+    ),
+    item(
         "release_age",
-        compute=lambda titles: np.log(np.maximum(titles.release_age, 0) + 0.01),
+        compute=lambda titles: log_age(titles.release_age, 0.01),
         meaning="Log of the horizons since its release or premiere year.",
         known=FROM_CATALOGUE,
         missing="The catalogue gives no release.",
         when=has("released"),
     ),
     item(
+        "people_titles",
+        compute=lambda titles: np.log1p(people_titles(titles)),
+        meaning="Log of how many other titles its people have.",
+        known=FROM_CATALOGUE,
+        when=has("people"),
+    ),
+    item(
+        "people_appeal",
+        compute=people_appeal,
+        meaning="Mean log viewers of its people's other titles. It speaks for a title with no view yet.",
+        known=FROM_BOTH,
+        when=has("people"),
+    ),
+    item(
+        "people_share",
+        compute=lambda titles: relatives_share(titles.people.matrix, titles),
+        meaning="Log of the share of recent views that went to its people's other titles.",
+        known=FROM_BOTH,
+        when=has("people"),
+    ),
+    item(
+        "genre_share",
+        compute=lambda titles: relatives_share(titles.genres.matrix, titles),
+        meaning="Log of the share of recent views that went to other titles of its genres.",
+        known=FROM_BOTH,
+        when=has("genre"),
+    ),
+    item(
+        "typicality",
+        compute=lambda titles: titles.typicality,
+        meaning="Cosine of its text vector with the mean of what is viewed.",
+        known=FROM_BOTH,
+        missing="It has no card.",
+        when=lambda project: project.has_text,
+    ),
+    item(
         "duration",
-        compute=lambda titles: titles.duration,
-        meaning="Its duration, in the catalogue's unit.",
+        compute=lambda titles: np.log1p(np.maximum(titles.duration, 0)),
+        meaning="Log of its duration, in the catalogue's unit.",
         known=FROM_CATALOGUE,
         missing="The catalogue gives none.",
         when=has("duration"),
@@ -66,5 +133,7 @@ FEATURES = [
         known=FROM_CATALOGUE,
         missing="It has no genre.",
         when=has("genre"),
+        linear=False,
+        default=False,
     ),
 ]

@@ -28,13 +28,15 @@ def route_count(batch: Batch, candidates: Candidates) -> np.ndarray:
 
 def route_features(project: Project) -> list[Feature]:
     features = [retrieval("routes", compute=route_count, meaning="How many routes proposed the title.")]
-    for name in (route.name for route in routes_of(project)):
+    for route in routes_of(project):
+        name = route.name
         features += [
             retrieval(
                 f"{name}_score",
                 compute=partial(route_score, route=name),
                 meaning=f"The score of the {name} route, whichever route proposed the title.",
                 missing="In a vector space: the user or the title has no vector.",
+                linear=route.has_linear_score,
             ),
             retrieval(
                 f"{name}_rank",

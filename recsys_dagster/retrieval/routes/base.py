@@ -40,6 +40,9 @@ class Route(ABC):
     reason = "Recommended for you"
     """Shown beside a title that this route ranked best. It may hold `{viewed}` and `{shared}`."""
 
+    has_linear_score = False
+    """Whether its score is on a scale that suits the ranker's linear prior, as a cosine or a log is."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.shared_names = pa.array([], pa.string())  # what `Evidence.shared` indexes

@@ -15,7 +15,7 @@ class NewItems(Route):
     def fit(self, scene: Scene, audience_size: int) -> None:
         titles = scene.titles
         is_new = titles.age <= 1
-        self.scores = np.where(is_new, (titles.viewers + 0.5) / np.sqrt(titles.age + 0.01), 0).astype(
+        self.scores = np.where(is_new, (titles.viewing.viewers + 0.5) / np.sqrt(titles.age + 0.01), 0).astype(
             np.float32
         )
         self.order = np.argsort(-self.scores, kind="stable")[: is_new.sum()].astype(np.int32)

@@ -4,8 +4,8 @@ import numpy as np
 
 from recsys_dagster.retrieval.routes.base import Found, Route, first_unseen
 from recsys_dagster.retrieval.scene import Scene
-from recsys_dagster.retrieval.titles import SCALES
 from recsys_dagster.retrieval.users import Batch
+from recsys_dagster.retrieval.viewing import SCALES
 
 
 class Popularity(Route):
@@ -15,8 +15,8 @@ class Popularity(Route):
 
     def fit(self, scene: Scene, audience_size: int) -> None:
         titles = scene.titles
-        listable = titles.offers.allowed.any(axis=0)
-        scores = np.array([np.where(listable, titles.popularity_score(scale), -1) for scale in SCALES])
+        listable = titles.offers.listable
+        scores = np.array([np.where(listable, titles.viewing.score(scale), -1) for scale in SCALES])
         ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
         self.scores = (1 / (ranks + 2.0) ** 2).sum(axis=0).astype(np.float32)
         self.order = np.argsort(-self.scores, kind="stable").astype(np.int32)

@@ -31,8 +31,10 @@ class Shared(Route):
         self.values, self.shared_names = tokens.matrix, tokens.names
         holders = Pairs.of_matrix(self.values.T.tocsr())
         self.rarity = np.log1p(len(titles) / np.maximum(holders.lengths, 1)).astype(np.float32)
-        lively = np.sqrt(titles.popularity["h"] + 0.1 + 1 / (1 + np.nan_to_num(titles.age, nan=np.inf)))
-        holders = holders.take(titles.offers.allowed.any(axis=0)[holders.titles])
+        lively = np.sqrt(
+            titles.viewing.popularity["h"] + 0.1 + 1 / (1 + np.nan_to_num(titles.age, nan=np.inf))
+        )
+        holders = holders.take(titles.offers.listable[holders.titles])
         holders = holders.take(
             np.lexsort((-lively[holders.titles], holders.rows))[holders.places < TITLES_PER_VALUE]
         )

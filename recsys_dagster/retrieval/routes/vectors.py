@@ -17,6 +17,8 @@ from recsys_dagster.retrieval.users import Batch
 class VectorRoute(Route):
     """Searches `vectors` by inner product. Titles and users without one take no part."""
 
+    has_linear_score = True
+
     def index(self, vectors: np.ndarray, scene: Scene, audience_size: int) -> None:
         self.vectors, self.has_vector = vectors, vectors.any(axis=1)
         self.nearest = Nearest(vectors, scene.titles.offers.allowed & self.has_vector, audience_size)

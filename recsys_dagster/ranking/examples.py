@@ -1,0 +1,68 @@
+"""Stored training rows as arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsys_dagster.ranking.replay import ndcg_of
+from recsys_dagster.retrieval.pairs import Pairs
+from recsys_dagster.store import Connection
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled rows, a group per user and cutoff, the newest cutoff first."""
+
+    features: list[str]
+    values: np.ndarray
+    """Features by rows."""
+    labels: np.ndarray
+    groups: Pairs
+    positives: np.ndarray
+    """Per group: all of the user's, retrieved or not."""
+    weights: np.ndarray
+    """Per group."""
+    cutoffs: np.ndarray
+    """Per group."""
+
+    @classmethod
+    def read(cls, db: Connection, table: str, features: list[str]) -> Examples:
+        rows = db.sql(f"from {table}").to_arrow_table()
+        cutoffs, users = (
+            rows["cutoff"].to_numpy(),
+            rows["user_id"].dictionary_encode().combine_chunks().indices.to_numpy(),
+        )
+        is_first = np.ones(len(rows), bool)
+        is_first[1:] = (cutoffs[1:] != cutoffs[:-1]) | (users[1:] != users[:-1])
+        groups = Pairs.of_lengths(
+            np.diff(np.flatnonzero(is_first), append=len(rows)), np.zeros(len(rows), np.int32)
+        )
+        labels = rows["label"].to_numpy().astype(np.float32)
+        positives = rows["positives"].to_numpy()[is_first]
+        # XGBoost scales each group to its retrieved positives. This weight restores the whole denominator.
+        reachable = ndcg_of(groups, labels, labels, positives)
+        weights = reachable * groups.sum(labels * rows["weight"].to_numpy()) / groups.sum(labels)
+        values = np.empty((len(features), len(rows)), np.float32)
+        for name, row in zip(features, values, strict=True):
+            row[:] = rows[name].to_numpy()
+        return cls(features, values, labels, groups, positives, weights, cutoffs[is_first])
+
+    def __len__(self) -> int:
+        return self.groups.user_count
+
+    def up_to(self, cutoff: np.datetime64) -> Examples:
+        """Return the groups of `cutoff` and before."""
+        skipped = int((self.cutoffs > cutoff).sum())
+        rows = slice(self.groups.starts[skipped], None)
+        groups = Pairs.of_lengths(self.groups.lengths[skipped:], self.groups.titles[rows])
+        return Examples(
+            self.features,
+            self.values[:, rows],
+            self.labels[rows],
+            groups,
+            self.positives[skipped:],
+            self.weights[skipped:],
+            self.cutoffs[skipped:],
+        )
