@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+from playwright.sync_api import sync_playwright
 
 from tests.live_service import command
 
@@ -56,3 +58,16 @@ def dagster_dev(project_file: Path, program=(*DAGSTER, "dev"), folder: Path = CH
             server.terminate()
         for straggler in psutil.wait_procs(started, timeout=15)[1]:
             straggler.kill()
+
+
+@contextmanager
+def browser_page(address: str):
+    """Yield a page of headless Chromium that can reach `address` and nothing else."""
+    quiet = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page = browser.new_page(base_url=address, viewport={"width": 1500, "height": 900})
+        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        page.set_default_timeout(180_000)
+        yield page
+        browser.close()

@@ -67,8 +67,7 @@ def _sources(project: Project, store: Store) -> list[str]:
             parts.append(str(error))
         lines.append(f"{mapping.asset:<12}{', '.join(parts)}")
     if whole := whole_through(project, store):
-        behind = (project.today() - whole).days - 1
-        lines.append(f"Whole through {whole}" + (f", {behind:,} days before yesterday." if behind else "."))
+        lines.append(f"Known to be whole through {whole}; today is {project.today()}.")
     return lines
 
 

@@ -15,27 +15,31 @@ CUTOFF_JOB = "build_cutoff"
 def automation(workspace: Workspace) -> dg.Definitions:
     project, operations = workspace.project, workspace.project.operations
     job = dg.define_asset_job(
-        CUTOFF_JOB, dg.AssetSelection.all(), description="Build every asset of one cutoff."
+        CUTOFF_JOB,
+        dg.AssetSelection.all(),
+        description=f"Build every asset of one cutoff of `{project.name}`.",
     )
 
     @dg.schedule(
         job=job,
+        description="Build yesterday once it is whole, catch up on missed days, and redo what late rows touch.",
         cron_schedule=f"*/{operations.check_every_minutes} * * * *".replace("*/60", "0"),
         execution_timezone=project.timezone,
         default_status=dg.DefaultScheduleStatus["RUNNING" if operations.unattended else "STOPPED"],
     )
     def daily(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        """Build yesterday once it is whole, catch up on missed days, and redo what late rows touch."""
         today = context.scheduled_execution_time.astimezone(ZoneInfo(project.timezone)).date()
         with user_errors_as_failures():
             # The file is read again, since `complete_through` or `blocked` may have been edited.
             return tick(open_workspace(project.file, workspace.store.home), context.instance, today)
 
     @dg.sensor(
-        name="close_killed_runs", minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING
+        name="close_killed_runs",
+        description="Mark runs whose process is gone as failed, so that they do not block the queue.",
+        minimum_interval_seconds=60,
+        default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def closer(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        """Mark runs whose process is gone as failed, so that they do not block the queue."""
         return dg.SkipReason(f"Closed {close_killed_runs(context.instance, workspace.store)} killed runs.")
 
     return dg.Definitions(jobs=[job], schedules=[daily], sensors=[closer])

@@ -30,7 +30,12 @@ def table_metadata(about: About, path: Path, reused: bool) -> dict[str, Any]:
 
 
 def check_specs(asset: str, checks: Sequence[Check]) -> list[dg.AssetCheckSpec]:
-    return [dg.AssetCheckSpec(check.name, asset=asset, description=check.description) for check in checks]
+    return [
+        dg.AssetCheckSpec(
+            check.name, asset=asset, description=check.description, blocking=check.on_failure != "warn"
+        )
+        for check in checks
+    ]
 
 
 def check_results(

@@ -15,6 +15,7 @@ from recsys_dagster.orchestration.run_lifetime import STORE_TAG
 from recsys_dagster.sources.completeness import whole_through
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store import Store
+from recsys_dagster.store.activity import is_idle
 from recsys_dagster.workspace import Workspace
 
 
@@ -29,7 +30,8 @@ def tick(
         return runs.get(cutoff, CutoffRuns()).may_start()
 
     try:
-        refresh_sources(project, store)
+        if is_idle(store):  # a run has just read them, and must not have them change under it
+            refresh_sources(project, store)
     except UserError:
         # A broken export must not let the published lists run past their rights.
         if republishing := _republishing(workspace, may_start):

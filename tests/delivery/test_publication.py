@@ -2,6 +2,7 @@ import threading
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
+import dagster as dg
 import pytest
 
 from recsys_dagster.delivery import destination, lists, shards
@@ -9,6 +10,8 @@ from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.publication import publish
 from recsys_dagster.delivery.serving_log import define_serving_log, last_delivered_cutoff, publications
 from recsys_dagster.errors import UserError
+from recsys_dagster.orchestration.automation import CUTOFF_JOB
+from recsys_dagster.orchestration.graph import build_definitions
 from recsys_dagster.store import connect
 from tests import live_service, services
 from tests.live_service import NEWER, OLDER, PERSON, add_dump, command, consume, lists_of, reconfigured
@@ -109,6 +112,24 @@ def test_a_title_can_be_blocked_in_the_project_file(live):
     assert title not in series_in(live)
     assert "'a-typo'" in result.output
     assert f"'{title}'" not in result.output
+
+
+def test_a_title_can_be_blocked_while_an_export_is_broken(live):
+    title = most_listed(live)
+    reconfigured(live, publish={"blocked": [title]})
+    (live.project.folder / "profiles.csv").unlink()
+    assert "--as-last-read" in command(live, "publish").output
+    assert title in series_in(live)
+    assert command(live, "publish", "--as-last-read").exit_code == 0
+    assert title not in series_in(live)
+
+
+def test_the_asset_materialised_alone_reads_the_newest_catalogue(live):
+    title = most_listed(live)
+    add_dump(live, where=f"series_id != '{title}'")
+    job = build_definitions(live).resolve_job_def(CUTOFF_JOB)
+    job.execute_in_process(partition_key=str(NEWER), asset_selection=[dg.AssetKey("publication")])
+    assert title not in series_in(live)
 
 
 def test_runs_neither_move_latest_backwards_nor_undo_a_rollback(live):

@@ -19,6 +19,7 @@ def command(host: str, port: int) -> None:
     workspace = current_workspace()
     from recsys_dagster.orchestration.instance import environment
 
-    settings = environment(workspace)
+    # A tick of the schedule reads the sources, which for a large log takes more than Dagster's minute.
+    settings = {"DAGSTER_SCHEDULE_GRPC_TIMEOUT_SECONDS": "900", **os.environ, **environment(workspace)}
     arguments = ["-m", "recsys_dagster", "-h", host, "-p", str(port)]
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *arguments], os.environ | settings)
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *arguments], settings)

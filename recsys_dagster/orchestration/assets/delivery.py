@@ -9,6 +9,7 @@ from recsys_dagster.delivery.lists import CHECKS
 from recsys_dagster.delivery.publication import Outcome, publish
 from recsys_dagster.orchestration.cutoff_asset import cutoff_partitions, user_errors_as_failures
 from recsys_dagster.packaged import code_version
+from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store.checks import RejectedError
 from recsys_dagster.workspace import Workspace
 
@@ -23,12 +24,22 @@ def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefin
         deps=[name for name in INPUTS if name in present],
         partitions_def=cutoff_partitions(workspace.project),
         code_version=code_version(),
-        check_specs=[dg.AssetCheckSpec(name, asset=PUBLICATION, description=CHECKS[name]) for name in CHECKS],
+        check_specs=[
+            dg.AssetCheckSpec(name, asset=PUBLICATION, description=CHECKS[name], blocking=True)
+            for name in CHECKS
+        ],
+        op_tags={"dagster/priority": "1"},  # viewers need not wait for the report
         required_resource_keys={"duckdb"},  # it holds the run's lock
     )
     def publication(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
         """The lists under the newest catalogue and user rows, delivered to `[publish] path` and logged."""
         with user_errors_as_failures():
+            # Materialised alone, it must still see the newest rows. The schedule has just read them.
+            if (
+                context.run.asset_selection == {context.asset_key}
+                and "dagster/schedule_name" not in context.run.tags
+            ):
+                refresh_sources(workspace.project, workspace.store)
             try:
                 outcome = publish(
                     workspace.project, workspace.store, date.fromisoformat(context.partition_key)
