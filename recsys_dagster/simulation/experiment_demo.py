@@ -18,7 +18,7 @@ from recsys_dagster.simulation.service import Service
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import Workspace, open_demo
 
-SERVICE = Service(users=2_500, titles=300, views=32_000, days=42)
+SERVICE = Service(users=1_500, titles=400, views=22_000, days=42)
 START_DAY = 28
 
 

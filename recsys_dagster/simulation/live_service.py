@@ -19,12 +19,13 @@ from recsys_dagster.simulation.world import World
 from recsys_dagster.store.files import atomically
 
 VISITS_A_DAY = 1.0
+CHART_LENGTH = 40
 NAMES = {"profile_id": "user_id", "series_id": "item_id"}
 VIEW_COLUMNS = ["user_id", "item_id", "at", "device"]
 
 
 class LiveService:
-    """Until `start_day` it shows its own lists. Each day adds one file to each of its logs."""
+    """Before `start_day` it shows lists of its own. Each day adds one file to each of its logs."""
 
     def __init__(self, service: Service, start_day: int, folder: Path) -> None:
         self.service, self.world, self.start_day, self.folder = service, World(service), start_day, folder
@@ -35,6 +36,7 @@ class LiveService:
         """Write the days before the start, and then the project file."""
         for day, (views, shown) in enumerate(islice(daily_logs(self.world, True), self.start_day)):
             self._write_day(day, views.rename_columns(NAMES), shown.rename_columns(NAMES))
+        self._write_chart()
         template = Template(Path(__file__).with_name("templates").joinpath("experiment.toml").read_text())
         dates = {"first_cutoff": self.service.start, "start": self.service.date_of(self.start_day)}
         with atomically(self.project_file) as temporary:
@@ -63,6 +65,19 @@ class LiveService:
         unprompted, _ = next(islice(daily_logs(world, False), day, None))
         views = [log.select(VIEW_COLUMNS) for log in (unprompted.rename_columns(NAMES), followed)]
         self._write_day(day, pa.concat_tables(views, promote_options="default"), shown)
+
+    def _write_chart(self) -> None:
+        """Write the control's lists: for every viewer, the most viewed titles so far."""
+        viewed = pq.read_table(self.folder / "views")["item_id"]
+        counts = np.bincount(pc.index_in(viewed, self.world.titles.ids).to_numpy())
+        chart = np.argsort(-counts, kind="stable")[:CHART_LENGTH]
+        viewers, places = np.divmod(np.arange(self.service.users * len(chart)), len(chart))
+        lists = {
+            "user_id": self.world.viewers.ids.take(viewers),
+            "item_id": self.world.titles.ids.take(chart[places]),
+            "rank": places + 1,
+        }
+        pq.write_table(pa.table(lists), self.folder / "chart.parquet")
 
     def _published(self) -> pa.Table:
         """Read the lists as a consumer does: `latest`, its manifest, then the shards."""

@@ -123,6 +123,24 @@ def test_training_weights_use_no_row_after_their_cutoff(logged):
     assert weights == pytest.approx(1 / examination(np.arange(1, 6)), rel=0.12)
 
 
+def test_training_weighs_each_positive_by_its_position_when_asked(logged, tmp_path):
+    file = shutil.copytree(logged.parent, tmp_path / "copy") / "project.toml"
+    cutoff = date(2025, 4, 4)  # the first whose training windows hold the impressions
+    workspace = services.build(
+        services.configure(file, exposure={"weigh_training": True}), cutoff, up_to=["training_set"]
+    )
+    by_position = f"""
+        select list(distinct weight) from training_set join impressions using (user_id, series)
+        join (select user_id, series, min(viewed_at) as viewed_at from views group by all) using (user_id, series)
+        where label = 1 and cutoff = '{CUTOFF}' and viewed_at = shown_at + interval 1 minute
+        group by position order by position"""
+    weights = [weight for [[weight]] in services.rows(workspace, by_position, cutoff)]
+    assert weights == pytest.approx(1 / examination(np.arange(1, 6)), rel=0.12)
+    assert services.rows(workspace, "select distinct weight from training_set where label = 0", cutoff) == [
+        (1,)
+    ]
+
+
 @pytest.mark.parametrize(
     ("impressions", "estimators", "finding"),
     [
