@@ -63,11 +63,14 @@ def dagster_dev(project_file: Path, program=(*DAGSTER, "dev"), folder: Path = CH
 @contextmanager
 def browser_page(address: str):
     """Yield a page of headless Chromium that can reach `address` and nothing else."""
-    quiet = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    quiet = [
+        "--disable-background-networking",
+        "--disable-gpu",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         page = browser.new_page(base_url=address, viewport={"width": 1500, "height": 900})
-        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
         page.set_default_timeout(180_000)
         yield page
         browser.close()

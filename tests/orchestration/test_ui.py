@@ -23,7 +23,8 @@ def test_the_graph_shows_runs_from_the_shell_and_a_click_materialises_a_cutoff(l
         dialog = page.get_by_role("dialog")
         dialog.get_by_role("button", name="Latest").click()
         dialog.get_by_role("button", name="Launch").click()
-        wait_for(lambda: instance.get_runs_count() == 3)
+        dialog.wait_for(state="hidden")
+        assert instance.get_runs_count() == 3
         page.goto("about:blank")  # an open page keeps the server busy
         wait_for(lambda: instance.get_runs(limit=1)[0].is_finished)
         assert instance.get_runs(limit=1)[0].is_success
