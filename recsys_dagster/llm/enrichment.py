@@ -31,5 +31,9 @@ def write_enrichment(build: Build) -> None:
     build.create("item_enrichment", "llm/item_enrichment")
 
     build.figures(enriched=build.value("select count(*) filter (generated) from item_enrichment"))
+    if not project.llm.base_url:
+        build.note(
+            "The local model's text is rough and may be invented. Read item_enrichment, or name an endpoint."
+        )
     if passed_over := build.value("select count(*) from needy anti join pairs using (item_id)"):
         build.note(f"{passed_over:,} more items could be enriched than [llm] max_enriched allows.")

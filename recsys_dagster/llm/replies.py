@@ -13,7 +13,6 @@ from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.dataset as ds
 
 from recsys_dagster.store import Connection, Store
 from recsys_dagster.store.records import append_record, record_files
@@ -36,6 +35,8 @@ SCHEMA = pa.schema(
 
 def define_records(db: Connection, store: Store, kind: str, schema: pa.Schema) -> None:
     """Make the records of a kind readable as `recorded_<kind>`, even if there are none."""
+    import pyarrow.dataset as ds  # it imports pandas
+
     db.register(f"recorded_{kind}", ds.dataset([str(file) for file in record_files(store, kind)], schema))
 
 
