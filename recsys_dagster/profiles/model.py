@@ -1,6 +1,7 @@
 """LambdaMART on `[e_u; e_i; cos]`, which learns to imitate the LLM."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from recsys_dagster.store import Build
 # steps, and each sees a random few of the features.
 COSINE_WEIGHT = 5
 ROUNDS = 300
-PARAMETERS = {
+PARAMETERS: dict[str, Any] = {
     "max_depth": 4,
     "learning_rate": 0.05,
     "colsample_bytree": 0.2,
