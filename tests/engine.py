@@ -1,0 +1,49 @@
+"""Short ways into the engine's arrays, below the assets."""
+
+from contextlib import contextmanager
+
+import numpy as np
+
+from recsys_dagster.project.ranking import Ranking
+from recsys_dagster.retrieval.scene import SCENE_INPUTS, Timeline
+from recsys_dagster.store.reading import open_cutoff
+from tests import services
+
+SCENE_ASSETS = ["eligible_items", "user_histories"]
+
+
+@contextmanager
+def timeline_of(workspace, cutoff=services.CUTOFF, project=None):
+    project = project or workspace.project
+    assets = [name for name in workspace.store.assets(cutoff) if name in SCENE_INPUTS]
+    db, _ = open_cutoff(project, workspace.store, cutoff, assets)
+    with db:
+        yield Timeline(db, project, cutoff)
+
+
+def everyone(scene):
+    return scene.batch(scene.users.traits["code"])
+
+
+def column(db, sql):
+    return [value for (value,) in db.execute(sql).fetchall()]
+
+
+def per_user(pairs, values=None):
+    """Return each user's titles, or other values of their pairs, as lists."""
+    parts = np.split(pairs.titles if values is None else values, pairs.starts[1:-1])
+    return [part.tolist() for part in parts[: pairs.user_count]]
+
+
+def with_ranking(project, **settings):
+    return project.model_copy(update={"ranking": Ranking(**settings)})
+
+
+def facts(workspace, asset, cutoff=services.CUTOFF):
+    return about(workspace, asset, cutoff).facts
+
+
+def about(workspace, asset, cutoff=services.CUTOFF):
+    db, tables = open_cutoff(workspace.project, workspace.store, cutoff, [asset])
+    with db:
+        return tables[asset].about

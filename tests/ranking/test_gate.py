@@ -1,0 +1,107 @@
+"""The gate stops a broken ranker, and only a broken one."""
+
+import html
+from dataclasses import replace
+from datetime import date, timedelta
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from recsys_dagster.orchestration.launch import run_cutoff
+from recsys_dagster.ranking.examples import Examples
+from recsys_dagster.ranking.gate import RANKER, judge
+from recsys_dagster.ranking.model import Ranker
+from recsys_dagster.ranking.replay import ndcg_of
+from recsys_dagster.retrieval.pairs import Pairs
+from tests import services
+from tests.engine import about, facts
+
+RIVAL, CANDIDATES = "popularity_h", 40
+FIRST_FEATURE = SimpleNamespace(score=lambda values: values[0])
+
+
+def examples(random, users, signal):
+    """One positive a user, and features that each hold it with so much signal, under their own noise."""
+    groups = Pairs.of_lengths(np.full(users, CANDIDATES), np.zeros(users * CANDIDATES, np.int32))
+    labels = (groups.places == groups.spread(random.integers(CANDIDATES, size=users))).astype(np.float32)
+    values = (np.outer(signal, labels) + random.normal(size=(len(signal), len(labels)))).astype(np.float32)
+    ones, names = np.ones(users), [f"feature_{n}" for n in range(len(signal))]
+    return Examples(names, values, labels, groups, ones.astype(int), ones, np.zeros(users, "datetime64[D]"))
+
+
+def verdict(ranker, window):
+    """The rival orders by the second feature."""
+    rival = ndcg_of(window.groups, window.values[1], window.labels, window.positives)
+    return judge(ranker, ranker, window, {RIVAL: rival}, RIVAL)
+
+
+def shuffled(rows):
+    order = np.lexsort((np.random.default_rng(0).random(len(rows.labels)), rows.groups.rows))
+    return replace(rows, labels=rows.labels[order])
+
+
+def test_a_trained_ranker_passes_and_one_trained_on_shuffled_labels_does_not():
+    random, signal = np.random.default_rng(0), [1, 1.5, *[0] * 20]
+    training, window = examples(random, 300, signal), examples(random, 300, signal)
+    sound = verdict(Ranker.fit(training, training.features, threads=1), window)
+    assert (sound.passed, sound.served) == (True, RANKER) and sound.low > 0
+    broken = verdict(Ranker.fit(shuffled(training), training.features, threads=1), window)
+    assert (broken.passed, broken.served) == (False, RIVAL)
+
+
+def test_constant_scores_are_stopped_even_when_the_rival_is_no_better():
+    constant = SimpleNamespace(score=lambda values: np.ones(values.shape[1], np.float32))
+    result = verdict(constant, examples(np.random.default_rng(0), 100, [0, 0]))
+    assert (result.passed, result.served) == (False, RIVAL)
+    assert "one score" in result.reason
+
+
+def test_noise_on_a_hundred_users_does_not_stop_a_ranker_as_good_as_its_rival():
+    days = [verdict(FIRST_FEATURE, examples(np.random.default_rng(day), 100, [1, 1])) for day in range(60)]
+    assert sum(day.difference < 0 for day in days) > 15
+    assert all(day.passed for day in days)
+
+
+def test_a_stopped_ranker_is_not_served_and_the_check_and_report_say_so(tmp_path, monkeypatch):
+    fit, trained_on = Ranker.fit, []
+
+    def on_shuffled_labels(rows, *arguments):
+        trained_on.append(rows.cutoffs.max().item())
+        return fit(shuffled(rows), *arguments)
+
+    monkeypatch.setattr(Ranker, "fit", on_shuffled_labels)
+    file = services.event_log(tmp_path, users=600, views=9_000)
+    workspace = services.build(file, up_to=["user_histories"])
+    run = run_cutoff(workspace, services.CUTOFF)
+
+    gate = facts(workspace, "ranker")["gate"]
+    assert not gate["passed"] and "clearly worse" in gate["reason"]
+    (check,) = (check for check in run.get_asset_check_evaluations() if check.check_name == "promotion_gate")
+    assert run.success and not check.passed
+    report = (workspace.store.reports / str(services.CUTOFF) / "index.html").read_text()
+    assert gate["reason"] in html.unescape(report)
+    assert_lists_follow(workspace, gate["served"])
+
+    # The rehearsal's last window ends before the gate's begins, and the served ranker's by the cutoff.
+    horizon = timedelta(days=workspace.project.horizon_days)
+    ((judged,),) = services.rows(workspace, "select distinct cutoff from gate_rows")
+    rehearsed, served = sorted(trained_on)
+    assert rehearsed + horizon <= judged and max(served, judged) + horizon <= services.CUTOFF
+
+
+def test_too_little_history_gives_a_simple_order_and_a_note(tmp_path):
+    cutoff = services.TINY.date_of(2)
+    workspace = services.build(services.event_log(tmp_path), cutoff, up_to=["recommendations"])
+    ranker = about(workspace, "ranker", cutoff)
+    assert not ranker.facts["trained"]
+    assert any("too little history" in note for note in ranker.notes)
+    assert_lists_follow(workspace, ranker.facts["gate"]["served"], cutoff)
+
+
+def assert_lists_follow(workspace, order: str, cutoff: date = services.CUTOFF):
+    sql = f"""select score, "{order}" from reserve join titles using (series)"""
+    scores, expected = zip(*services.rows(workspace, sql, cutoff), strict=True)
+    assert scores == pytest.approx(expected)
+    rising = "from reserve qualify score > lag(score) over (partition by user_id order by rank)"
+    assert not services.rows(workspace, rising, cutoff)

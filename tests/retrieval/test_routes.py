@@ -1,0 +1,73 @@
+"""Each route on a scene whose answer is plain to see. The scene is in conftest.py."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from recsys_dagster.retrieval.routes import covisitation
+from recsys_dagster.retrieval.users import Users
+
+
+@pytest.mark.parametrize(
+    ("kind", "user", "first"),
+    [
+        ("popularity", "ripley", "hit"),
+        ("covisitation", "ripley", "aliens"),
+        ("covisitation", "romantic", "casablanca"),
+        ("factorisation", "ripley", "aliens"),
+        ("factorisation", "romantic", "casablanca"),
+    ],
+)
+def test_the_first_proposal(toy, kind, user, first):
+    assert toy.names(toy.search(kind, user)[1].pairs.titles)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("kind", "user", "titles"),
+    [
+        ("new", "ripley", ["fresh"]),
+        ("people", "ripley", ["gladiator"]),
+        ("people", "romantic", []),
+        ("genres", "ripley", ["aliens"]),
+        ("covisitation", "passer_by_0", []),
+        ("vectors", "ripley", []),
+    ],
+)
+def test_all_the_proposals_leave_out_what_is_banned_or_unreleased(toy, kind, user, titles):
+    assert toy.names(toy.search(kind, user)[1].pairs.titles) == titles
+
+
+@pytest.mark.parametrize(("kind", "shared"), [("people", "Scott"), ("genres", "scifi")])
+def test_the_evidence_names_what_is_shared(toy, kind, shared):
+    route, found = toy.search(kind, "ripley")
+    evidence = route.evidence(toy.batch("ripley"), found.pairs)
+    assert toy.names(evidence.viewed) == ["alien"]
+    assert route.shared_names.take(evidence.shared).to_pylist() == [shared]
+
+
+def test_cosine_is_the_dot_product_of_unit_vectors(toy):
+    assert toy.batch("moody").user_vectors("mood")[0] == pytest.approx([0.8, 0.6])
+    _, found = toy.search("vectors", "moody")
+    assert toy.names(found.pairs.titles) == ["mood_same", "mood_near", "mood_unlike"]
+    assert found.score(found.pairs) == pytest.approx([1, 0.6, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize(("half_life", "older_weight"), [(np.inf, 1), (4, 1 / 2), (1, 1 / 16), (1e-3, 0)])
+def test_a_user_vector_is_the_decayed_mean(toy, half_life, older_weight):
+    """The user viewed (0, 1) four horizons before (-0.6, 0.8)."""
+    batch = replace(toy, scene=replace(toy.scene, half_life=half_life)).batch("changed")
+    total = older_weight * np.array([0, 1]) + [-0.6, 0.8]
+    assert batch.user_vectors("mood")[0] == pytest.approx(total / np.linalg.norm(total), abs=1e-6)
+
+
+@pytest.mark.xfail(reason="views tied at the limit are all dropped")
+def test_covisitation_learns_from_a_busy_day_of_views_that_have_only_a_date(toy):
+    count = covisitation.MIN_TARGETS
+    pair = [toy.titles.index("aliens"), toy.titles.index("alien")]
+    ages = np.full(2 * count, 0.07, np.float32)
+    ages[-2:] = 0.21
+    users = Users({}, np.arange(count + 1) * 2, np.tile(pair, count), ages, np.zeros(2 * count, np.uint8))
+    route = covisitation.Covisitation("covisitation")
+    route.fit(replace(toy.scene, users=users), count)
+    assert toy.names(route.search(toy.batch("ripley"), 5).pairs.titles) == ["aliens"]
