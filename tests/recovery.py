@@ -17,7 +17,9 @@ from tests.live_service import command, consume, lists_of
 
 # Runs are forked from a process that has done the imports, so that kills land in the work itself.
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload([__name__, "recsys_dagster.orchestration.session", "xgboost", "implicit"])
+processes.set_forkserver_preload(
+    [__name__, "recsys_dagster.orchestration.session", "pandas", "scipy.stats", "xgboost", "implicit"]
+)
 
 
 def _run(file: Path, cutoff, output: Path, largest_file: int | None) -> None:

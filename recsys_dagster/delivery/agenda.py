@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from recsys_dagster.delivery.freshness import cutoff_states
+from recsys_dagster.delivery.serving_log import publications
 from recsys_dagster.project import Project
 from recsys_dagster.store import Store
 
@@ -23,11 +24,8 @@ def agenda(
     """Return the work due `today`. `failed` holds the cutoffs whose last run failed."""
     yesterday, operations = today - DAY, project.operations
     newest = min(yesterday, whole_through or date.min)
-    reach = (
-        operations.catch_up_days
-        if operations.keep_days is None
-        else min(operations.catch_up_days, operations.keep_days)
-    )
+    # Never further back than pruning leaves, or the two would undo each other.
+    reach = min(days for days in (operations.catch_up_days, operations.keep_days) if days is not None)
     horizon = yesterday - timedelta(days=reach)
     states = {state.cutoff: state for state in cutoff_states(project, store)}
 
@@ -44,6 +42,8 @@ def agenda(
             due[cutoff] = state.stale
         elif is_recent and cutoff in failed:
             due[cutoff] = "its last run failed"
+    if project.publish and newest >= first and not publications(store):
+        due.setdefault(newest, "nothing is published yet")
     return Agenda(dict(sorted(due.items(), reverse=True)), _waiting(project, yesterday, whole_through))
 
 

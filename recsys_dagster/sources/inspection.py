@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from recsys_dagster.llm.estimate import estimate_lines
 from recsys_dagster.project import Project
@@ -13,13 +11,14 @@ from recsys_dagster.sources.overlap import examples
 from recsys_dagster.sources.refresh import Draft, draft_sources, refuse_cutoff_before_data
 from recsys_dagster.sources.roles import Mapping, mappings
 from recsys_dagster.store import Connection, Store, connect
+from recsys_dagster.store.activity import scratch_folder
 from recsys_dagster.store.table import About, attach
 
 
 def inspect_sources(project: Project, store: Store, cutoff: date | None = None) -> list[str]:
     """Return the lines to print, or raise what a run would raise. The store is only read."""
-    with TemporaryDirectory(prefix="recsys-check-") as scratch, connect(project) as db:
-        drafts = draft_sources(project, store, Path(scratch))
+    with scratch_folder() as scratch, connect(project) as db:
+        drafts = draft_sources(project, store, scratch)
         latest = _latest_cutoff(project, drafts)
         if cutoff:
             refuse_cutoff_before_data(project, cutoff, drafts)

@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
@@ -41,8 +42,8 @@ def test_it_waits_for_evidence_that_yesterday_is_whole(live):
     assert tick(live) == {YESTERDAY: "not built yet"}
 
 
-def test_it_fills_gaps_newest_first_and_redoes_windows_that_have_closed(live):
-    closing = YESTERDAY - 3 * DAY  # its window ends on the log's last date, so its metrics are provisional
+def test_it_fills_gaps_newest_first_and_rescores_a_window_that_late_rows_fall_in(live):
+    closing = YESTERDAY - 3 * DAY  # its window ends yesterday
     services.build(live.project.file, closing)
     for file in live.store.derived.glob(f"*/{OLDER}.duckdb"):
         file.unlink()
@@ -66,6 +67,21 @@ def test_a_window_that_closes_rebuilds_only_its_evaluation(live):
     assert services.rows(live, "from metrics where metric = 'ndcg@10'", closing)
     assert live.store.path("recommendations", closing).stat().st_ino == lists.st_ino
     assert closing not in tick(live)
+
+
+def test_a_project_that_has_just_gained_a_destination_publishes_at_once(live):
+    for folder in (live.project.folder / "out", live.store.records / "publications"):
+        shutil.rmtree(folder)
+    assert tick(live) == {NEWER: "nothing is published yet"}
+
+
+def test_the_retention_setting_prunes_when_nothing_is_due(live):
+    old = live.store.path("candidates", TODAY - 10 * DAY)
+    shutil.copyfile(live.store.path("candidates", OLDER), old)
+    tick(reconfigured(live, operations={"keep_days": 8}))
+    assert old.exists()
+    tick(reconfigured(live, operations={"keep_days": 7}))
+    assert not old.exists()
 
 
 def test_late_rows_rebuild_only_the_cutoffs_that_they_touch(live):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 import tomlkit
@@ -26,6 +25,7 @@ from recsys_dagster.sources.proposal.settings import embedding_model, is_japanes
 from recsys_dagster.sources.proposal.survey import survey
 from recsys_dagster.sources.shards import damaged
 from recsys_dagster.store import Connection, connect, literal
+from recsys_dagster.store.activity import scratch_folder
 
 GENERATED_PROFILES = 100
 
@@ -41,10 +41,10 @@ def write_project_file(paths: Sequence[str], target: Path) -> list[str]:
             "None of these files is Parquet, CSV, TSV or JSON Lines. Export a spreadsheet as CSV."
         )
     blank = Project.model_construct(file=target, name="", first_cutoff=date.min)
-    with TemporaryDirectory(prefix="recsys-init-") as scratch, connect(blank) as db:
+    with scratch_folder() as scratch, connect(blank) as db:
         define_macros(db)
         try:
-            cast = cast_tables(db, survey(db, files, Path(scratch)))
+            cast = cast_tables(db, survey(db, files, scratch))
             document, reasons = _propose(db, cast, target.resolve().parent)
         except duckdb.InvalidInputException as error:
             raise damaged("the files", error) from None
