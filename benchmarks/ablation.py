@@ -32,7 +32,8 @@ HELD_OUT = {"fiction": 8}  # windows, where one holds few users
 USERS_PER_WINDOW, TIMED_USERS, ADDED_DEPTH = 4000, 1000, 20
 NOTE = (
     "The ranker's NDCG@10 on the held-out windows, for sampled users who went on to view a known title, so it "
-    "is higher than the scorer's. The change has a paired 95% interval. CPU seconds are those of retrieval, "
+    "is higher than the scorer's. The change has a paired 95% interval over users, which leaves out the "
+    "chance in training: the retrained defaults show that. CPU seconds are those of retrieval, "
     "features and scoring; fitting the routes is paid once per cutoff."
 )
 COLUMNS = (
@@ -49,12 +50,14 @@ COLUMNS = (
 class Variant:
     name: str
     project: Project
+    is_reversed: bool = False
+    """The trees sample features, so another order of the same ones shows what training alone changes."""
     ranker: Ranker | None = None
     ndcg: list[np.ndarray] = field(default_factory=list)
 
     @property
     def features(self) -> list[Feature]:
-        return features_of(self.project)
+        return features_of(self.project)[:: -1 if self.is_reversed else 1]
 
 
 def variants_of(project: Project) -> list[list[Variant]]:
@@ -66,7 +69,10 @@ def variants_of(project: Project) -> list[list[Variant]]:
 
     used = features_of(project)
     names = [feature.name for feature in used]
-    same_candidates = [Variant("defaults", project)]
+    same_candidates = [
+        Variant("defaults", project),
+        Variant("defaults, retrained", project, is_reversed=True),
+    ]
     for family in dict.fromkeys(feature.family for feature in used):
         same_candidates.append(changed(f"without {family} features", "ranking", without=(family,)))
     if optional := [f.name for f in all_features(project) if f.when(project) and f.name not in names]:
