@@ -38,6 +38,12 @@ def _on_dask(work: Callable[[Task], Result], tasks: Iterable[Task], address: str
     except (OSError, ValueError) as error:
         raise UserError(f"[runtime] dask_scheduler: cannot reach {address}: {error}") from None
     with client, warnings.catch_warnings():
+        try:
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            raise UserError(
+                f"[runtime] dask_scheduler: no worker has joined {address} in a minute."
+            ) from None
         # Submitted, not scattered: the scheduler can then send it again when a worker dies.
         warnings.filterwarnings("ignore", "Sending large graph")
         shared = client.submit(lambda: work, pure=False)

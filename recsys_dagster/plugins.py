@@ -3,8 +3,10 @@
 import inspect
 import sys
 from collections.abc import Iterable
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from recsys_dagster.errors import UserError
@@ -17,7 +19,7 @@ def load_plugin(project: Project, name: str, kind: type) -> Any:
     if str(project.folder) not in sys.path:
         sys.path.append(str(project.folder))
     try:
-        plugin = getattr(import_module(module), attribute)
+        plugin = getattr(_load(module)[0], attribute)
     except (ImportError, AttributeError) as error:
         raise UserError(f"Cannot load {name!r}, which {project.file} names: {error}") from None
     if not (isinstance(plugin, kind) or (inspect.isclass(plugin) and issubclass(plugin, kind))):
@@ -28,4 +30,11 @@ def load_plugin(project: Project, name: str, kind: type) -> Any:
 def plugin_sources(project: Project, names: Iterable[str]) -> list[str]:
     """Return the code of the plugins among `names`, so that editing it rebuilds what it made."""
     modules = [name.partition(":")[0] for name in names if ":" in name and load_plugin(project, name, object)]
-    return [Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8") for module in modules]
+    return [_load(module)[1] for module in modules]
+
+
+@cache
+def _load(name: str) -> tuple[ModuleType, str]:
+    """Return a module and its text as imported. An edit takes effect in the next process, in both."""
+    module = import_module(name)
+    return module, Path(inspect.getfile(module)).read_text(encoding="utf-8")

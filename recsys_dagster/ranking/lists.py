@@ -79,7 +79,7 @@ class ListMaker:
                     "rank": ranked.ranks[kept],
                     "ranker_rank": ranked.ranker_ranks[kept],
                     "score": ranked.scores[kept].astype(np.float32),
-                    **find_reasons(self.routes, batch, listed, best_routes(self.routes, listed)),
+                    **find_reasons(self.routes, batch, listed, best_routes(self.routes, batch, listed)),
                 }
             )
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -27,13 +28,13 @@ class Ranker:
     trees: Trees
 
     @classmethod
-    def fit(cls, examples: Examples, linear: list[str], threads: int) -> Ranker | None:
-        """Return None when there is too little to learn from. The prior reads the features named in `linear`."""
+    def fit(
+        cls, examples: Examples, linear: list[str], threads: int, traits: Sequence[str] = ()
+    ) -> Ranker | None:
+        """Return None when there is too little to learn from. `linear` and `traits` are for the prior."""
         if len(examples) < MIN_GROUPS:
             return None
-        columns = [examples.features.index(name) for name in linear]
-        weights = (examples.weights / examples.weights.mean()).astype(np.float32)
-        prior = Prior.fit(examples.values, columns, examples.groups, examples.labels, weights)
+        prior = Prior.fit(examples, linear, traits)
         trees = Trees.fit(
             examples.values.T,
             examples.labels,
@@ -41,7 +42,7 @@ class Ranker:
             prior.score(examples.values),
             rounds=ROUNDS,
             threads=threads,
-            group_weights=weights,
+            group_weights=examples.weights / examples.weights.mean(),
             **TREE_SETTINGS,
         )
         return cls(examples.features, prior, trees)

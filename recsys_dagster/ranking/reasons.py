@@ -4,14 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recsys_dagster.retrieval.merge import Candidates
+from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates
 from recsys_dagster.retrieval.routes import Route
 from recsys_dagster.retrieval.users import Batch
 
+NO_ROUTE = 255  # the row only fills the list, and gets the plain reason
 
-def best_routes(routes: Sequence[Route], listed: Candidates) -> np.ndarray:
-    # Taking one from an unsigned rank turns "not found" into the largest of all.
-    return np.argmin([listed.ranks[route.name] - np.uint16(1) for route in routes], axis=0).astype(np.uint8)
+
+def best_routes(routes: Sequence[Route], batch: Batch, listed: Candidates) -> np.ndarray:
+    """Return for each row the route that ranked it best, of those whose reason is true of it."""
+    best, chosen = (
+        np.full(len(listed.pairs), np.iinfo(np.uint16).max),
+        np.full(len(listed.pairs), NO_ROUTE, np.uint8),
+    )
+    for code, route in enumerate(routes):
+        ranks = listed.ranks[route.name]
+        wins = (ranks != NOT_FOUND) & (ranks < best) & route.can_claim(batch.titles, listed.pairs.titles)
+        best[wins], chosen[wins] = ranks[wins], code
+    return chosen
 
 
 def find_reasons(

@@ -1,7 +1,5 @@
 """Make every user's list, batch by batch, and check it before it is published."""
 
-import re
-
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
@@ -13,6 +11,7 @@ from recsys_dagster.project.ranking import kept_ranks
 from recsys_dagster.ranking.features import FeatureTable, features_of
 from recsys_dagster.ranking.lists import ListMaker
 from recsys_dagster.ranking.model import Ranker
+from recsys_dagster.ranking.reasons import NO_ROUTE
 from recsys_dagster.retrieval.routes import Route, routes_of
 from recsys_dagster.retrieval.scene import Scene, Timeline
 from recsys_dagster.retrieval.users import in_batches
@@ -63,11 +62,13 @@ def write_recommendations(build: Build) -> None:
 
 def _write_reason_texts(build: Build, routes: list[Route]) -> None:
     """Store each route's sentence as a format for SQL, and the names that its codes stand for."""
-    formats = [re.sub("{shared}", "{1}", re.sub("{viewed}", "{0}", route.reason)) for route in routes]
-    build.append(
-        "reason_formats",
-        pa.table({"route_code": range(len(routes)), "route": [r.name for r in routes], "sentence": formats}),
-    )
+    sentences = {code: route.reason for code, route in enumerate(routes)} | {NO_ROUTE: Route.reason}
+    formats = {
+        "route_code": list(sentences),
+        "route": [*(route.name for route in routes), None],
+        "sentence": [_sql_format(sentence) for sentence in sentences.values()],
+    }
+    build.append("reason_formats", pa.table(formats))
     for code, route in enumerate(routes):
         names = route.shared_names
         build.append(
@@ -80,6 +81,11 @@ def _write_reason_texts(build: Build, routes: list[Route]) -> None:
                 }
             ),
         )
+
+
+def _sql_format(sentence: str) -> str:
+    escaped = sentence.replace("{", "{{").replace("}", "}}")
+    return escaped.replace("{{viewed}}", "{0}").replace("{{shared}}", "{1}")
 
 
 def _write_views(build: Build) -> None:

@@ -26,7 +26,9 @@ def write_ranker(build: Build) -> None:
     earlier = examples.up_to(np.datetime64(build.cutoff - 2 * timedelta(days=build.project.horizon_days)))
     threads = build.project.runtime.threads
     ranker, rehearsal = on_threads(
-        lambda rows: Ranker.fit(rows, pool["linear"], max(threads // 2, 1)), [examples, earlier], threads
+        lambda rows: Ranker.fit(rows, pool["linear"], max(threads // 2, 1), pool["traits"]),
+        [examples, earlier],
+        threads,
     )
 
     history = pool["order_ndcg"] or {FIRST_GUESS: 0}

@@ -13,7 +13,7 @@ from recsys_dagster.parallel import on_threads
 from recsys_dagster.plugins import plugin_sources
 from recsys_dagster.progress import track
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.features import features_of
+from recsys_dagster.ranking.features import features_of, trait_names
 from recsys_dagster.ranking.labels import Window, negative_policy, window_after
 from recsys_dagster.ranking.replay import Replayed, replay
 from recsys_dagster.ranking.training_cache import CutoffRows, load_rows, save_rows
@@ -26,7 +26,7 @@ from recsys_dagster.store.table import digest
 USERS_PER_CUTOFF = 1000
 GATE_USERS = 2000
 ENOUGH_GROUPS = 8_000
-MAX_CUTOFFS = 48
+MAX_CUTOFFS = 96
 CUTOFFS_PER_HORIZON = 4
 
 
@@ -71,6 +71,7 @@ def write_training_set(build: Build) -> None:
     build.about.facts |= {
         "features": [feature.name for feature in features_of(project)],
         "linear": [feature.name for feature in features_of(project) if feature.linear],
+        "traits": trait_names(features_of(project)),
         "negatives": negative_policy(project),
         "positives": project.ranking.positives if project.impressions else "all",
         "order_ndcg": {order: total / groups for order, total in totals.items()} if groups else {},

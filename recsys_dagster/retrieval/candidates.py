@@ -85,10 +85,10 @@ def _write_lookups(build: Build, titles: Titles, routes: list[str]) -> None:
 
 def _repeats(build: Build) -> str | None:
     # Rows are stored in key order, so a repeat would follow its twin; no hash table is needed.
-    key = "user_code::bigint << 24 | title_code"
-    count = build.value(
-        f"select count(*) from (select {key} as key, lag(key) over () as before from candidate_rows) where key <= before"
-    )
+    count = build.value("""
+        select count(*)
+        from (select user_code::bigint << 24 | title_code as key, lag(key) over () as before from candidate_rows)
+        where key <= before""")
     return f"{count:,} rows repeat or are out of order" if count else None
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +14,7 @@ from recsys_dagster.retrieval.routes import Route
 from recsys_dagster.retrieval.users import Batch
 
 NOT_FOUND = 0
+T = TypeVar("T")
 
 
 @dataclass
@@ -24,6 +27,13 @@ class Candidates:
     scores: dict[str, np.ndarray]
     ranks: dict[str, np.ndarray]
     """From 1, or NOT_FOUND."""
+    _kept: dict[str, Any] = field(default_factory=dict)
+
+    def remembered(self, name: str, compute: Callable[[], T]) -> T:
+        """Work out once what several features need."""
+        if name not in self._kept:
+            self._kept[name] = compute()
+        return self._kept[name]
 
     def take(self, chosen: np.ndarray) -> Candidates:
         return Candidates(

@@ -99,14 +99,14 @@ class Pairs:
         >>> pairs.best(np.array([0.1, np.nan, 0.7, -1, -1]), depth=2).tolist()
         [2, 0, 3, 4]
         """
-        # One integer sort of (user, score, place) is many times faster than a sort on three keys.
+        kept = np.minimum(self.lengths, depth)
+        tops = spans(self.starts[:-1], kept)
+        bits = (np.float32(0) - np.fmax(scores, -np.inf).astype(np.float32, copy=False)).view(np.int32)
+        descending = (bits ^ ((bits >> 31) | np.int32(-(2**31)))).view(np.uint32)
         place_bits = int(self.lengths.max(initial=0)).bit_length()
         if place_bits + self.user_count.bit_length() > 32:
-            raise OverflowError("too many pairs for one sort; use smaller batches")
-        bits = (np.float32(0) - np.fmax(scores, -np.inf).astype(np.float32)).view(np.int32)
-        descending = (bits ^ ((bits >> 31) | np.int32(-(2**31)))).view(np.uint32).astype(np.uint64)
+            return np.lexsort((descending, self.rows))[tops]
+        # Where user, score and place fit in one integer, a plain sort of those is many times faster.
         keys = (self.rows.astype(np.uint64) << 32 | descending) << place_bits | self.places.view(np.uint64)
         keys.sort()
-        kept = np.minimum(self.lengths, depth)
-        places = (keys[spans(self.starts[:-1], kept)] & (2**place_bits - 1)).view(np.int64)
-        return places + np.repeat(self.starts[:-1], kept)
+        return (keys[tops] & (2**place_bits - 1)).view(np.int64) + np.repeat(self.starts[:-1], kept)

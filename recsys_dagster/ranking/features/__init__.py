@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recsys_dagster.errors import UserError, suggestion
+from recsys_dagster.errors import UserError, refuse_clashes, suggestion
 from recsys_dagster.plugins import load_plugin
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.features import context, interaction, items, users
+from recsys_dagster.ranking.features import context, in_common, interaction, items, users
 from recsys_dagster.ranking.features.base import Feature
 from recsys_dagster.ranking.features.retrieval import route_features
 from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.users import Batch
 
-__all__ = ["Feature", "FeatureTable", "all_features", "features_of"]
+__all__ = ["Feature", "FeatureTable", "all_features", "features_of", "trait_names"]
+
+KEY_COLUMNS = ("cutoff", "user_id", "series", "label", "positives", "weight", "user_code", "title_code")
 
 
 def all_features(project: Project) -> list[Feature]:
@@ -22,6 +24,7 @@ def all_features(project: Project) -> list[Feature]:
     return [
         *users.FEATURES,
         *items.FEATURES,
+        *in_common.FEATURES,
         *interaction.FEATURES,
         *route_features(project),
         *context.FEATURES,
@@ -43,9 +46,15 @@ def features_of(project: Project) -> list[Feature]:
         and not {feature.name, feature.family} & set(settings.without)
     ]
     features = [feature for feature in (*chosen, *own) if feature.when(project)]
+    refuse_clashes((feature.name for feature in features), KEY_COLUMNS)
     if not features:
         raise UserError("[ranking] features and without leave the ranker no feature.")
     return features
+
+
+def trait_names(features: Sequence[Feature]) -> list[str]:
+    """Return the features that describe a title by anything but its shares of views."""
+    return [feature.name for feature in features if feature.per == "title" and feature not in items.SHARES]
 
 
 class FeatureTable:

@@ -1,41 +1,24 @@
 """Features of a user and a title together."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from recsys_dagster.ranking.features.base import FROM_BOTH, NO_HISTORY, Feature, has, log_age
-from recsys_dagster.ranking.features.users import history_length, idle_time, taste_for_old, taste_for_popular
+from recsys_dagster.ranking.features.users import (
+    history_length,
+    idle_time,
+    taste_for_new,
+    taste_for_old,
+    taste_for_popular,
+)
 from recsys_dagster.retrieval.merge import Candidates
-from recsys_dagster.retrieval.pairs import Pairs, lookup
 from recsys_dagster.retrieval.similarity import nearest_viewed
 from recsys_dagster.retrieval.titles import TEXT
 from recsys_dagster.retrieval.users import Batch
 
 interaction = partial(Feature, family="interaction", per="pair", known=FROM_BOTH, linear=True)
-LATEST = 200  # views of a history that count
-
-
-def _matches(profile: csr_array, tokens: csr_array, pairs: Pairs) -> tuple[Pairs, np.ndarray]:
-    """Return each candidate's people or genres, and the weight that the user's profile has on each."""
-    held = Pairs.of_matrix(tokens[pairs.titles])
-    return held, lookup(profile @ tokens, held.spread(pairs.rows), held.titles)
-
-
-def in_common(batch: Batch, candidates: Candidates, field: str) -> np.ndarray:
-    profile = batch.profile(LATEST, np.ones(len(batch.history), np.float32))
-    held, views = _matches(profile, getattr(batch.titles, field).matrix, candidates.pairs)
-    return np.log1p(held.sum(views))
-
-
-def affinity(batch: Batch, candidates: Candidates, field: str) -> np.ndarray:
-    tokens, profile = getattr(batch.titles, field).matrix, batch.profile(LATEST)
-    held, weights = _matches(profile, tokens, candidates.pairs)
-    everyone = batch.titles.viewing.popularity["4h"]
-    usual = (tokens.T @ everyone / (everyone.sum() + 1)).astype(np.float32)
-    expected = held.spread(candidates.pairs.spread(profile.sum(axis=1))) * usual[held.titles]
-    return held.sum(np.log((weights + 0.5) / (expected + 0.5))) / np.sqrt(np.maximum(held.lengths, 1))
 
 
 def text_affinity(batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -67,7 +50,23 @@ def popularity_gap(batch: Batch, candidates: Candidates) -> np.ndarray:
 
 def activity_match(batch: Batch, candidates: Candidates) -> np.ndarray:
     pairs = candidates.pairs
-    return batch.titles.viewing.viewer_activity[pairs.titles] * pairs.spread(history_length(batch) - 2)
+    return batch.titles.viewing.viewer_activity[pairs.titles] * pairs.spread(_activity(batch))
+
+
+def crossed(
+    batch: Batch, candidates: Candidates, per_user: Callable[[Batch], np.ndarray], trait: str
+) -> np.ndarray:
+    titles, codes = batch.titles, candidates.pairs.titles
+    per_title = (
+        log_age(titles.age[codes], 0.01)
+        if trait == "age"
+        else np.log(titles.viewing.viewers[codes] + 0.5, dtype=np.float32)
+    )
+    return per_title * candidates.pairs.spread(per_user(batch))
+
+
+def _activity(batch: Batch) -> np.ndarray:
+    return history_length(batch) - 2  # about 0 for six titles
 
 
 def age_over_absence(batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -77,31 +76,6 @@ def age_over_absence(batch: Batch, candidates: Candidates) -> np.ndarray:
 
 
 FEATURES = [
-    interaction(
-        "people_in_common",
-        compute=partial(in_common, field="people"),
-        meaning="Log of how often the title's people appear in the history.",
-        when=has("people"),
-    ),
-    interaction(
-        "people_affinity",
-        compute=partial(affinity, field="people"),
-        meaning="How much more of the user's recent viewing than of everyone's went to the title's people.",
-        when=has("people"),
-    ),
-    interaction(
-        "genres_in_common",
-        compute=partial(in_common, field="genres"),
-        meaning="Log of how often the title's genres appear in the history.",
-        when=has("genre"),
-        default=False,
-    ),
-    interaction(
-        "genre_affinity",
-        compute=partial(affinity, field="genres"),
-        meaning="The user's recent shares of the title's genres, over everyone's, in logs.",
-        when=has("genre"),
-    ),
     interaction(
         "text_affinity",
         compute=text_affinity,
@@ -140,6 +114,23 @@ FEATURES = [
         "activity_match",
         compute=activity_match,
         meaning="Positive when a heavy user meets a title of heavy users, or a light user one of light users.",
+    ),
+    interaction(
+        "viewers_by_activity",
+        compute=partial(crossed, per_user=_activity, trait="viewers"),
+        meaning="The title's viewers times the user's history length, in logs: light users stay with hits.",
+    ),
+    interaction(
+        "age_by_activity",
+        compute=partial(crossed, per_user=_activity, trait="age"),
+        meaning="The title's age times the user's history length, in logs.",
+        missing="The title has no age.",
+    ),
+    interaction(
+        "age_by_taste",
+        compute=partial(crossed, per_user=taste_for_new, trait="age"),
+        meaning="The title's log age times taste_for_new.",
+        missing="The user has no history, or the title no age.",
     ),
     interaction(
         "age_over_absence",

@@ -18,6 +18,10 @@ def log_share(titles: Titles, scale: str) -> np.ndarray:
     return np.log((counts + 0.1) / (counts.sum() + 10))
 
 
+def share_curve(titles: Titles, scale: str) -> np.ndarray:
+    return (log_share(titles, scale) + 5) ** 2  # centred near a share of 1%
+
+
 def of_relatives(tokens: csr_array, per_title: np.ndarray) -> np.ndarray:
     """Sum a value over the other titles that have each of a title's people or genres."""
     return np.maximum(tokens @ (tokens.T @ per_title) - per_title * np.diff(tokens.indptr), 0)
@@ -42,15 +46,16 @@ def genre_code(titles: Titles) -> np.ndarray:
     return np.array([*codes, np.nan])[titles.genres.first]
 
 
+SHARES = [
+    item(
+        f"share_{scale}",
+        compute=partial(log_share, scale=scale),
+        meaning=f"Log of the title's share of first views, at a half-life of {scale} (h is the horizon).",
+    )
+    for scale in SCALES
+]
 FEATURES = [
-    *(
-        item(
-            f"share_{scale}",
-            compute=partial(log_share, scale=scale),
-            meaning=f"Log of the title's share of first views, at a half-life of {scale} (h is the horizon).",
-        )
-        for scale in SCALES
-    ),
+    *SHARES,
     item(
         "viewers",
         compute=lambda titles: np.log(titles.viewing.viewers + 0.5),
@@ -62,6 +67,26 @@ FEATURES = [
         meaning="Log of the horizons since it became available, or else since its first view.",
         known=FROM_BOTH,
         missing="It has neither a date nor a view.",
+    ),
+    *(
+        item(
+            f"curve_{scale}",
+            compute=partial(share_curve, scale=scale),
+            meaning=f"The square of share_{scale}, so that the prior can treat hits and the tail differently.",
+        )
+        for scale in ("h/256", "h/16")
+    ),
+    item(
+        "freshness",
+        compute=lambda titles: np.exp(-4 * np.nan_to_num(titles.age, nan=np.inf, posinf=np.inf)),
+        meaning="1 for a title that has just arrived, and near 0 after one horizon.",
+        known=FROM_BOTH,
+    ),
+    item(
+        "unviewed",
+        compute=lambda titles: titles.viewing.viewers == 0,
+        meaning="1 if nobody has viewed it.",
+        when=lambda project: project.items,
     ),
     item(
         "view_age",

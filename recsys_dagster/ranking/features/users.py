@@ -18,6 +18,10 @@ def idle_time(batch: Batch) -> np.ndarray:
     return log_age(batch.of_last_view(batch.users.ages), 0.003)
 
 
+def taste_for_new(batch: Batch) -> np.ndarray:
+    return -batch.mean(log_age(batch.titles.age[batch.history.titles] - batch.users.ages, 0.03))
+
+
 def taste_for_old(batch: Batch) -> np.ndarray:
     return batch.mean(log_age(batch.titles.release_age[batch.history.titles] - batch.users.ages, 0.1))
 
@@ -37,9 +41,7 @@ FEATURES = [
     user("taste_for_popular", compute=taste_for_popular, meaning="Mean log viewers of the titles viewed."),
     user(
         "taste_for_new",
-        compute=lambda batch: (
-            -batch.mean(log_age(batch.titles.age[batch.history.titles] - batch.users.ages, 0.03))
-        ),
+        compute=taste_for_new,
         meaning="Minus the mean log age that titles had when the user viewed them.",
         known=FROM_BOTH,
     ),

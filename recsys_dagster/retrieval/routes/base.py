@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.pairs import Pairs, lookup, spans
 from recsys_dagster.retrieval.scene import Scene
+from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.users import Batch
 
 
@@ -59,6 +60,10 @@ class Route(ABC):
     @abstractmethod
     def search(self, batch: Batch, depth: int) -> Found:
         """Propose up to `depth` titles to each user."""
+
+    def can_claim(self, titles: Titles, codes: np.ndarray) -> np.ndarray | bool:
+        """Return whether `reason` is true of each of these titles, which this route proposed."""
+        return True
 
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence | None:
         """Return what `reason` names, if anything, for pairs that this route found."""

@@ -11,9 +11,9 @@ from recsys_dagster.retrieval.users import Batch, Users
 # The latest views are the targets, each paired with its user's views on either side.
 MIN_TARGETS, TARGETS_PER_TITLE = 60_000, 4  # bounds the cost on any log
 TARGETS_PER_USER = 200  # so that a bot cannot supply them all
-REACH = 20
+REACH = 30
 NEIGHBOURS = 40
-LATEST = 15  # views of a history that propose
+LATEST = 25  # views of a history that propose
 PRIOR_PAIRS = 30  # a title with this many pairs is half trusted
 
 
@@ -66,7 +66,14 @@ def _pair_weights(users: Users, title_count: int) -> csr_array:
     limit = max(MIN_TARGETS, TARGETS_PER_TITLE * title_count)
     if len(targets) > limit:
         ages = users.ages[targets]
-        targets = targets[ages < np.partition(ages, limit)[limit]] if np.ptp(ages) else targets[:limit]
+        oldest = np.partition(ages, limit)[limit]
+        chosen, level = (
+            ages < oldest,
+            np.flatnonzero(ages == oldest),
+        )  # views known by their date are all level
+        room = limit - chosen.sum()
+        chosen[level[np.arange(room) * len(level) // max(room, 1)]] = True
+        targets = targets[chosen]
     owners = np.searchsorted(users.starts, targets, side="right")
     first = np.maximum(targets - REACH, users.starts[owners - 1])
     lengths = np.minimum(targets + REACH + 1, users.starts[owners]) - first
@@ -74,7 +81,7 @@ def _pair_weights(users: Users, title_count: int) -> csr_array:
 
     # Histories run newest first, so a source that was viewed before its target lies after it.
     offsets = np.arange(-REACH, REACH + 1)
-    closeness = (np.where(offsets > 0, 1, 0.5) * (offsets != 0) / np.sqrt(np.abs(offsets) + 1)).astype(
+    closeness = (np.where(offsets > 0, 1, 0.5) * (offsets != 0) / (np.abs(offsets) + 1) ** 0.25).astype(
         np.float32
     )
     recency = 1 / np.sqrt(users.ages[targets] + 0.125)

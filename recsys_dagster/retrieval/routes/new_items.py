@@ -4,6 +4,7 @@ import numpy as np
 
 from recsys_dagster.retrieval.routes.base import Found, Route, first_unseen
 from recsys_dagster.retrieval.scene import Scene
+from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.users import Batch
 
 
@@ -22,3 +23,6 @@ class NewItems(Route):
 
     def search(self, batch: Batch, depth: int) -> Found:
         return Found(first_unseen(self.order, batch, depth), lambda pairs: self.scores[pairs.titles])
+
+    def can_claim(self, titles: Titles, codes: np.ndarray) -> bool:
+        return bool((titles.age > 1).any())  # in a log's first horizon, every title only looks new

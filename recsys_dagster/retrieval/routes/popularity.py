@@ -4,6 +4,7 @@ import numpy as np
 
 from recsys_dagster.retrieval.routes.base import Found, Route, first_unseen
 from recsys_dagster.retrieval.scene import Scene
+from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.users import Batch
 from recsys_dagster.retrieval.viewing import SCALES
 
@@ -23,3 +24,6 @@ class Popularity(Route):
 
     def search(self, batch: Batch, depth: int) -> Found:
         return Found(first_unseen(self.order, batch, depth), lambda pairs: self.scores[pairs.titles])
+
+    def can_claim(self, titles: Titles, codes: np.ndarray) -> np.ndarray:
+        return titles.viewing.popularity["4h"][codes] >= 1
