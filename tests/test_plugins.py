@@ -75,6 +75,8 @@ def test_a_wrong_name_is_explained(project_file, name, complaint):
 @pytest.mark.parametrize("name", ["label", "weight", "popularity_rank"])
 @pytest.mark.xfail(reason="names are not checked")
 def test_a_feature_cannot_take_the_name_of_another_column(project_file, name):
-    project_file.with_name("house.py").write_text(MODULE.replace('"longer_than_usual"', f'"{name}"'))
-    with pytest.raises(UserError, match=name):
+    module = f"house_{name}"  # a process imports each module once
+    project_file.with_name(f"{module}.py").write_text(MODULE.replace('"longer_than_usual"', f'"{name}"'))
+    services.configure(project_file, ranking={"features": ["retrieval", f"{module}:longer_than_usual"]})
+    with pytest.raises(UserError, match=rf"\b{name}\b"):
         features_of(load_project(project_file))
