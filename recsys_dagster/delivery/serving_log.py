@@ -49,7 +49,7 @@ def log_rows(db: Connection, store: Store, manifest: Manifest) -> None:
     with atomically(_rows_file(store, manifest.publication)) as temporary:
         db.execute(
             f"copy ({query('delivery/logged_rows')}) to {literal(temporary)} "
-            "(format parquet, compression zstd, use_tmp_file false)",
+            "(format parquet, compression zstd, use_tmp_file false, preserve_order false)",
             manifest.model_dump(include={"publication", "cutoff", "published_at", "served_from", "model_id"}),
         )
 

@@ -18,4 +18,3 @@ select
     listed_features.* exclude (user_id, series)
 from lists
 left join listed_features using (user_id, series)
-order by user_id, lists.rank
