@@ -17,11 +17,11 @@ from recsys_dagster.evaluation.intervals import paired_interval
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
-from recsys_dagster.ranking.features import Feature, FeatureTable, all_features, features_of
+from recsys_dagster.ranking.features import Feature, FeatureTable, all_features, features_of, trait_names
 from recsys_dagster.ranking.labels import window_after
 from recsys_dagster.ranking.model import Ranker
 from recsys_dagster.ranking.replay import ndcg_of, replay
-from recsys_dagster.ranking.training_set import ENOUGH_GROUPS, USERS_PER_CUTOFF, earlier_cutoffs
+from recsys_dagster.ranking.training_set import USERS_PER_CUTOFF, earlier_cutoffs, is_enough
 from recsys_dagster.retrieval.merge import retrieve
 from recsys_dagster.retrieval.routes import KINDS, routes_of
 from recsys_dagster.retrieval.scene import Scene, Timeline
@@ -126,18 +126,21 @@ def _train(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> Non
     pools: list[list[pa.Table]] = [[] for _ in groups]
     counts = np.zeros(len(groups), int)
     for earlier in earlier_cutoffs(timeline.project, cutoff, first_view):
-        if counts.min() >= ENOUGH_GROUPS:
+        wanting = [place for place, pool in enumerate(pools) if not is_enough(counts[place], len(pool))]
+        if not wanting:
             break
         scene = timeline.scene(earlier)
         window = window_after(timeline, scene, USERS_PER_CUTOFF)
-        for place in np.flatnonzero(counts < ENOUGH_GROUPS):
+        for place in wanting:
             pools[place].append(_replayed(groups[place], scene, window, sample_negatives=True))
             counts[place] += len(pools[place][-1]["user_code"].unique())
     for group, pool in zip(groups, pools, strict=True):
         for variant in group if pool else ():
             linear = [feature.name for feature in variant.features if feature.linear]
             examples = _examples(timeline, pa.concat_tables(pool), variant)
-            variant.ranker = Ranker.fit(examples, linear, timeline.project.runtime.threads)
+            variant.ranker = Ranker.fit(
+                examples, linear, timeline.project.runtime.threads, trait_names(variant.features)
+            )
     if not all(variant.ranker for group in groups for variant in group):
         raise SystemExit(f"There is too little history before {cutoff} to train a ranker.")
 

@@ -73,7 +73,6 @@ def test_a_wrong_name_is_explained(project_file, name, complaint):
 
 
 @pytest.mark.parametrize("name", ["label", "weight", "popularity_rank"])
-@pytest.mark.xfail(reason="names are not checked")
 def test_a_feature_cannot_take_the_name_of_another_column(project_file, name):
     module = f"house_{name}"  # a process imports each module once
     project_file.with_name(f"{module}.py").write_text(MODULE.replace('"longer_than_usual"', f'"{name}"'))

@@ -11,6 +11,7 @@ from recsys_dagster.ranking.simple_orders import POPULARITIES, simple_lists
 from recsys_dagster.retrieval.eligibility import define_may_play
 from recsys_dagster.retrieval.merge import NOT_FOUND
 from recsys_dagster.store import Build, identifier
+from recsys_dagster.store.batches import limit_cache
 
 NOT_LISTED = 0
 PAIR = "(user_code::bigint << 32 | title_code)"
@@ -55,6 +56,7 @@ class Positives:
 def trace_positives(build: Build, best_popularity: str, has_ranker: bool) -> Positives:
     """Follow the positives. Leaves `positives`, `sampled_users` and `system_lists` readable in SQL."""
     db, retrieval = build.db, build.inputs["candidates"].about.facts
+    limit_cache(build)
     define_may_play(db, build.project)
     end = build.project.end_of(build.cutoff)
     db.execute(f"create temp table positives as {query('evaluation/positives')}", {"end": end})

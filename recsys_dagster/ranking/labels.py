@@ -57,7 +57,10 @@ class Window:
 
 
 def window_after(timeline: Timeline, scene: Scene, user_limit: int, weighted: bool = False) -> Window:
-    """Sample users who could be listed at the scene and went on to view a title known at it."""
+    """Sample users who could be listed at the scene and went on to view a title known at it.
+
+    A large service gets up to three times `user_limit`: it is still a small part of its daily work.
+    """
     project, log, users = timeline.project, timeline.log, scene.users
     start, end = timeline.end_ms(scene.cutoff), timeline.end_ms(project.window_end(scene.cutoff))
     assert end <= timeline.end_ms(timeline.cutoff), "a label's window must end by the cutoff that it serves"
@@ -69,7 +72,9 @@ def window_after(timeline: Timeline, scene: Scene, user_limit: int, weighted: bo
 
     active = np.unique(codes)
     seeds = scrambled(timeline.user_hashes[active], scene.cutoff.toordinal())
-    sample = np.sort(np.argsort(seeds, kind="stable")[:user_limit])
+    sample = np.sort(
+        np.argsort(seeds, kind="stable")[: min(max(user_limit, len(active) // 20), 3 * user_limit)]
+    )
     sampled = active[sample]
 
     def matrix(

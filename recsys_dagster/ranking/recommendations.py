@@ -16,7 +16,7 @@ from recsys_dagster.retrieval.routes import Route, routes_of
 from recsys_dagster.retrieval.scene import Scene, Timeline
 from recsys_dagster.retrieval.users import in_batches
 from recsys_dagster.store import Build, Connection, Table
-from recsys_dagster.store.batches import append_all, read_by_user
+from recsys_dagster.store.batches import append_all, limit_cache, read_by_user
 from recsys_dagster.store.key_columns import key_columns
 
 
@@ -38,6 +38,7 @@ def list_maker(db: Connection, project: Project, scene: Scene, ranker: Table) ->
 
 def write_recommendations(build: Build) -> None:
     db, project = build.db, build.project
+    limit_cache(build)
     scene = Timeline(db, project, build.cutoff).scene(build.cutoff)
     maker = list_maker(db, project, scene, build.inputs["ranker"])
     with threadpool_limits(1, "blas"):

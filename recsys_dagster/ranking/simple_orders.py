@@ -13,7 +13,7 @@ from recsys_dagster.store.batches import as_arrays
 
 COSINE = "cosine"
 POPULARITIES = {f"popularity_{scale}": scale for scale in SCALES}
-USERS_AT_ONCE = 20_000
+USERS_AT_ONCE = 4000
 
 
 def order_names(routes: Sequence[str]) -> list[str]:

@@ -26,7 +26,7 @@ from recsys_dagster.store.table import digest
 USERS_PER_CUTOFF = 1000
 GATE_USERS = 2000
 ENOUGH_GROUPS = 8_000
-MAX_CUTOFFS = 96
+MIN_CUTOFFS, MAX_CUTOFFS = 12, 96
 CUTOFFS_PER_HORIZON = 4
 
 
@@ -38,6 +38,10 @@ def earlier_cutoffs(project: Project, cutoff: date, first_view: date) -> list[da
     step = max(project.horizon_days // CUTOFFS_PER_HORIZON, 1)
     newest = (cutoff.toordinal() - project.horizon_days) // step * step
     return [date.fromordinal(day) for day in range(newest, first_view.toordinal() - 1, -step)[:MAX_CUTOFFS]]
+
+
+def is_enough(groups: int, cutoffs: int) -> bool:
+    return groups >= ENOUGH_GROUPS and cutoffs >= MIN_CUTOFFS
 
 
 def outside_inputs(build: Build, day: date) -> object:
@@ -97,10 +101,10 @@ class _Pool:
         """Yield the newest cutoffs' rows until there are enough."""
         groups = 0
         results = on_threads(self._finish, map(self._prepare, self.cutoffs), self.project.runtime.threads)
-        for cutoff, made in zip(self.cutoffs, results, strict=True):
+        for count, (cutoff, made) in enumerate(zip(self.cutoffs, results, strict=True), 1):
             yield cutoff, made
             groups += made.groups
-            if groups >= ENOUGH_GROUPS:
+            if is_enough(groups, count):
                 return
 
     def gate_rows(self) -> Replayed:

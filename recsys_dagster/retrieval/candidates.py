@@ -17,7 +17,7 @@ from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.user_vectors import stored_vectors
 from recsys_dagster.retrieval.users import Batch, Users, in_batches
 from recsys_dagster.store import Build, Check, identifier
-from recsys_dagster.store.batches import append_all, read_by_user
+from recsys_dagster.store.batches import append_all, limit_cache, read_by_user
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Retriever:
 
 def write_candidates(build: Build) -> None:
     db, project = build.db, build.project
+    limit_cache(build)
     scene = Timeline(db, project, build.cutoff).scene(build.cutoff)
     batches, routes = in_batches(scene.users.traits["code"]), routes_of(project)
     with threadpool_limits(1, "blas"):

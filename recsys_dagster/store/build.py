@@ -75,6 +75,7 @@ def publishing(build: Build, checks: Sequence[Check] = ()) -> Iterator[None]:
         _describe(build)
         db.execute("checkpoint draft; use memory; detach draft")
         build.store.initialise()
+    pa.default_memory_pool().release_unused()  # or the next asset's peak would stand on this one's
 
 
 def _validate(build: Build, checks: Sequence[Check]) -> None:

@@ -91,7 +91,6 @@ def test_reasons_are_true(built):
     assert {"people", "covisitation"} <= {route for _, _, route, _ in personal}
 
 
-@pytest.mark.xfail(reason="the popularity route has one reason")
 def test_a_title_that_nobody_has_viewed_is_not_called_popular(tmp_path):
     cutoff = services.TINY.date_of(2)
     workspace = services.build(

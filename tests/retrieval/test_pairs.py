@@ -45,7 +45,6 @@ def test_no_pairs(users):
     assert pairs.matrix(np.zeros(0), 4).shape == (users, 4)
 
 
-@pytest.mark.xfail(reason="the packed key overflows")
 def test_best_with_many_rows_and_one_long_row():
     """Co-visitation ranks each title's neighbours: a large catalogue, and a hit that neighbours much of it."""
     lengths = np.zeros(300_000, int)

@@ -141,7 +141,6 @@ def test_the_merge_keeps_every_routes_rank_and_score(built, scene):
 
 
 @pytest.mark.parametrize("space", ["text", "Popularity", "user_id"])
-@pytest.mark.xfail(reason="names are not checked")
 def test_a_vector_column_cannot_take_another_routes_name(built, tmp_path, space):
     file = tmp_path / "project.toml"
     file.write_text(built.project.file.read_text())

@@ -61,7 +61,6 @@ def test_a_user_vector_is_the_decayed_mean(toy, half_life, older_weight):
     assert batch.user_vectors("mood")[0] == pytest.approx(total / np.linalg.norm(total), abs=1e-6)
 
 
-@pytest.mark.xfail(reason="views tied at the limit are all dropped")
 def test_covisitation_learns_from_a_busy_day_of_views_that_have_only_a_date(toy):
     count = covisitation.MIN_TARGETS
     pair = [toy.titles.index("aliens"), toy.titles.index("alien")]
