@@ -29,7 +29,8 @@ from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import open_workspace
 
 HELD_OUT = {"fiction": 8}  # windows, where one holds few users
-USERS_PER_WINDOW, TIMED_USERS, ADDED_DEPTH = 4000, 1000, 20
+USERS_PER_WINDOW = 2700  # a large service gets three times as many, and the merge holds 8,192 at once
+TIMED_USERS, ADDED_DEPTH = 1000, 20
 NOTE = (
     "The ranker's NDCG@10 on the held-out windows, for sampled users who went on to view a known title, so it "
     "is higher than the scorer's. The change has a paired 95% interval over users, which leaves out the "
