@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from recsys_dagster.errors import UserError
+
 if TYPE_CHECKING:
     from recsys_dagster.workspace import Workspace
 
@@ -34,7 +36,24 @@ project_option = click.option(
 built_cutoff_option = click.option("--cutoff", type=Date(), help="By default, the newest that is built.")
 
 
+def refuse_source_as_output(workspace: Workspace, file: Path) -> None:
+    """`export views --to views.csv` must not replace the log, nor lists join it."""
+    from recsys_dagster.sources.files import would_read
+    from recsys_dagster.sources.roles import mappings
+
+    for source in mappings(workspace.project):
+        if source.section.path and would_read(workspace.project.folder, source.section.path, file):
+            raise UserError(
+                f"{source.heading} path reads {file} as your data. Write to another name or folder."
+            )
+
+
 def current_workspace() -> Workspace:
     from recsys_dagster.workspace import open_workspace
 
+    if not os.environ.get("RECSYS_PROJECT"):
+        own = "$PWD/project.toml" if Path("project.toml").exists() else "FILE"
+        click.echo(
+            f"No project is named, so this is the demo. For yours: export RECSYS_PROJECT={own}", err=True
+        )
     return open_workspace()

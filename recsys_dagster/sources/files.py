@@ -1,6 +1,7 @@
 """Find a source's files, and what their names say."""
 
 import glob
+import os
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -36,6 +37,15 @@ def find_files(folder: Path, pattern: str, key: str, any_format: bool = False) -
                 f"({', '.join(FORMATS)}, each with or without .gz)."
             )
     return sorted(found)
+
+
+def would_read(folder: Path, pattern: str, file: Path) -> bool:
+    """Whether a source's file name, folder or glob takes in `file`, which need not exist yet."""
+    file, path = file.resolve(), Path(pattern).expanduser()
+    globbed = glob.glob(str(path), root_dir=folder, recursive=True)  # noqa: PTH207
+    if any(file.is_relative_to((folder / name).resolve()) for name in [path, *globbed]):
+        return True
+    return file.match(os.path.normpath(glob.escape(str(folder.resolve())) / path))
 
 
 def _is_hidden(file: Path, match: Path) -> bool:

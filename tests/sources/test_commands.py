@@ -3,12 +3,14 @@
 import random
 import tomllib
 from datetime import date, timedelta
+from fnmatch import fnmatch
 
 import pytest
 from click.testing import CliRunner
 
 from recsys_dagster.cli.main import recsys
 from recsys_dagster.project import load_project
+from recsys_dagster.sources.proposal.globs import glob_for
 from tests import services
 
 
@@ -128,3 +130,53 @@ def test_init_agrees_with_real_projects(shared_data, tmp_path, name):
     roles = dict.fromkeys(("views", "impressions"), ("user", "item", "time"))
     roles |= {"items": ("key", "title", "genre", "available_from"), "labels": True, "horizon_days": True}
     assert ours.model_dump(include=roles) == theirs.model_dump(include=roles)
+
+
+@pytest.mark.parametrize("form", ["%d-%b-%y %H:%M", "%d/%m/%y", "%m/%d/%y %I:%M %p", "%y.%m.%d %H:%M:%S"])
+def test_init_finds_the_format_of_two_digit_years(tmp_path, form):
+    rows = [f"u{n % 7};b{n % 11};{date(2024, 3, 1) + timedelta(days=n % 10):{form}}" for n in range(70)]
+    (tmp_path / "loans.csv").write_text("\n".join(["Card No;Book No;Borrowed On", *rows, "Total;;70"]))
+    keys = proposed(tmp_path)
+    assert (keys["views"]["time_format"], keys["first_cutoff"]) == (form, date(2024, 3, 1))
+
+
+@pytest.mark.parametrize(
+    ("column", "advice"), [("time", "set [views] time_format"), ("stars", "no column of times")]
+)
+def test_init_does_not_take_a_log_without_readable_times_for_no_log(tmp_path, column, advice):
+    rows = [f"u{n % 3},b{n % 2},week {n}" for n in range(12)]
+    (tmp_path / "log.csv").write_text("\n".join([f"user,item,{column}", *rows]))
+    (tmp_path / "books.csv").write_text("id,title\nb0,The One\nb1,Two of Us\n")
+    output = invoke("init", tmp_path, "--to", tmp_path / "project.toml").output
+    assert advice in output
+    assert "LLM" not in output
+
+
+@pytest.mark.parametrize(
+    ("files", "later"),
+    [
+        (["Loans Nov 2024.csv", "Loans Dec 2024.csv"], "Loans Jan 2025.csv"),
+        (["loans_jun.csv", "loans_jul.csv"], "loans_aug.csv"),
+        (["loans-2024-12-31.csv"], "loans-2025-01-01.csv"),
+        (["2024 loans a.csv", "2024 loans b.csv"], "2025 loans a.csv"),
+    ],
+)
+def test_the_glob_of_a_log_fits_later_files(tmp_path, files, later):
+    glob = glob_for([tmp_path / name for name in files], [tmp_path / "books.csv"], tmp_path, grows=True)
+    assert [name for name in [*files, later, "books.csv"] if fnmatch(name, glob)] == [*files, later]
+
+
+def test_a_glob_leaves_out_a_table_whose_name_starts_alike(tmp_path):
+    files = [tmp_path / "loans_1.csv", tmp_path / "loans_2.csv"]
+    glob = glob_for(files, [tmp_path / "loansummary.csv"], tmp_path, grows=True)
+    assert fnmatch("loans_3.csv", glob)
+    assert not fnmatch("loansummary.csv", glob)
+
+
+def test_init_reads_a_catalogue_as_a_librarian_would(tmp_path):
+    write_log(tmp_path / "loans.csv", "book;date;borrower", days_apart=1)
+    books = "".join(f"b{n},The Sea {n},Zoë Núñez,{'yes' if n == 3 else 'no'}\n" for n in range(30))
+    (tmp_path / "books.csv").write_text(f"book,title,author,Withdrawn\n{books}", encoding="utf-8")
+    keys = proposed(tmp_path)
+    assert keys["items"]["exclude_if"] == ["Withdrawn"]
+    assert "multilingual" not in keys["embedding"]["model"]

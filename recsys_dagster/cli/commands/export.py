@@ -5,7 +5,12 @@ from pathlib import Path
 
 import click
 
-from recsys_dagster.cli.options import built_cutoff_option, current_workspace, project_option
+from recsys_dagster.cli.options import (
+    built_cutoff_option,
+    current_workspace,
+    project_option,
+    refuse_source_as_output,
+)
 
 
 @click.command("export")
@@ -28,6 +33,7 @@ def command(table: str, cutoff: date | None, file: Path) -> None:
     from recsys_dagster.store.export import id_columns, write_rows
 
     workspace = current_workspace()
+    refuse_source_as_output(workspace, file)
     with browsing(workspace.project, workspace.store, cutoff) as tables:
         count = write_rows(tables.db, tables.whole_table(table), file, id_columns(workspace.project))
     click.echo(f"Wrote {count:,} rows of {table} at {tables.cutoff} to {file}.")

@@ -9,7 +9,9 @@ from recsys_dagster.cli.options import Date, current_workspace, project_option
 
 
 @click.command("run")
-@click.option("--cutoff", type=Date(), required=True, help="The last day of history.")
+@click.option(
+    "--cutoff", type=Date(), required=True, help="The last day of history. `recsys check` suggests one."
+)
 @click.option("--until", type=Date(), help="Also build every later cutoff up to this one.")
 @project_option
 def command(cutoff: date, until: date | None) -> None:

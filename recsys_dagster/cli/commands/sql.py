@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from recsys_dagster.cli.options import built_cutoff_option, current_workspace, project_option
+from recsys_dagster.cli.options import (
+    built_cutoff_option,
+    current_workspace,
+    project_option,
+    refuse_source_as_output,
+)
 from recsys_dagster.errors import UserError
 
 if TYPE_CHECKING:
@@ -36,6 +41,8 @@ def command(query: str | None, cutoff: date | None, file: Path | None, max_rows:
     from recsys_dagster.store.export import id_columns, write_rows
 
     workspace = current_workspace()
+    if file:
+        refuse_source_as_output(workspace, file)
     with browsing(workspace.project, workspace.store, cutoff) as tables, tables.explaining_errors():
         if not query:
             _print_tables(tables)

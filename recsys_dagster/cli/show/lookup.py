@@ -42,8 +42,11 @@ class Lookup:
         for user in self.rows(f"from {table} where user_id = $user", user=user_id):
             return user
         raise UserError(
-            f"There is no user {user_id!r} at {self.tables.cutoff}: no view and no row in [users]. "
-            "An unknown user gets the default list: `recsys sql 'from default_list'`."
+            f"There is no user {user_id!r} at {self.tables.cutoff}: no view and no row in [users]."
+            + (
+                self._respelt(table, "user_id", user_id)
+                or " An unknown user gets the default list: `recsys sql 'from default_list'`."
+            )
         )
 
     def items(self, name: str) -> list[Row]:
@@ -57,8 +60,15 @@ class Lookup:
             name=name,
         )
         hint = f" Titles with that text: {', '.join(map(label, alike))}." if alike else ""
+        hint = self._respelt("item_rules", "item_id", name) + hint
         place = "catalogue" if self.project.items else "viewing log"
         return UserError(f"There is no item {name!r} in the {place} at {self.tables.cutoff}.{hint}")
+
+    def _respelt(self, table: str, column: str, name: str) -> str:
+        """Name the ID that differs only in case or leading zeros, which is how spreadsheets show it."""
+        sql = f"select min({column}) as id from {table} where ltrim(lower({column}), '0') = $bare"
+        found = self.rows(sql, bare=name.strip().lower().lstrip("0"))[0]["id"]
+        return f" Did you mean {found!r}?" if found else ""
 
     def history(self, user: Row) -> list[Row]:
         """Return what a user has viewed, newest first."""

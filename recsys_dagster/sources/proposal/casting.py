@@ -38,6 +38,7 @@ class Cast:
 def cast_tables(db: Connection, tables: list[Surveyed]) -> Cast:
     cast, others = Cast(), []
     logs = [log for table in tables if (log := _as_log(db, table))]
+    logs = logs or [log for table in tables if (log := _as_undated_log(db, table))]
     for log in sorted(logs, key=lambda log: (not log.by_name, -log.user.filled)):
         name = "impressions" if _is_impressions(log) and len(logs) > 1 else "views"
         if getattr(cast, name) is None:
@@ -104,6 +105,20 @@ def _as_log(db: Connection, table: Surveyed) -> Log | None:
     user = users[0] if users else rest.pop(0) if rest else None
     item = items[0] if items else rest.pop(0) if rest else None
     return Log(table, user, [item], time, by_name=bool(users or items)) if user and item else None
+
+
+def _as_undated_log(db: Connection, table: Surveyed) -> Log | None:
+    """A log whose times cannot be read must not pass for a project that has none."""
+    items = named(table.columns, "item")
+    users = named(table.columns, "user") or [one for one in named(table.columns, "key") if one not in items]
+    if not users or not items or _is_unique(db, table, users[0]) or _is_unique(db, table, items[0]):
+        return None
+    if times := named((one for one in table.columns if one not in users + items), "time"):
+        return Log(table, users[0], items[:1], times[0], by_name=True)
+    raise UserError(
+        f"{table.shards[0].file.name} has users ({users[0].name}) and items ({items[0].name}), but no "
+        "column of times. Export the log with the date or time of each row."
+    )
 
 
 def _is_impressions(log: Log) -> bool:

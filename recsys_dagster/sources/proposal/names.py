@@ -7,9 +7,11 @@ from recsys_dagster.sources.proposal.survey import Column
 
 _PERSON = (
     "user|profile|viewer|member|customer|account|reader|subscriber|visitor|listener|player|person|client"
+    "|borrower|patron|buyer|shopper"
 )
 _THING = (
     "item|series|movie|film|article|content|video|title|product|book|game|track|song|program(me)?|show|asset"
+    "|podcast|album|course"
 )
 _ID = "(_?(id|key|no|number|code|uuid))"
 
@@ -40,6 +42,7 @@ PATTERNS = {
         "(publish|avail(able|ability)|licen[cs]e|rights|valid|window)_(end|until|to)(_.*)?", "expir.*"
     ],
     "exclude_if": ["(is_)?(bl[ao]cklist(ed)?|blocked|coming_soon|hidden|deleted|banned|excluded|removed)"],
+    "gone": ["(is_)?(withdrawn|discontinued|retired|unavailable|inactive|out_of_stock|sold_out)"],
     "min_age": ["(min(imum)?_age|age_(rating|limit))"],
     "offer": ["service_type|offer(_type)?|moneti[sz]ation(_type)?"],
     "age": ["age|user_age|年齢"],

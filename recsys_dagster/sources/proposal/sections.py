@@ -23,8 +23,12 @@ def _key(columns: list[Column]) -> str | list[str]:
     return _names(columns) if len(columns) > 1 else columns[0].name
 
 
-def _files(table: Surveyed, folder: Path) -> Keys:
-    return {"path": table.pattern(folder), "encoding": None if table.encoding == "utf-8" else table.encoding}
+def _files(table: Surveyed, folder: Path, times: Iterable[Column], grows: bool = False) -> Keys:
+    return {
+        "path": table.pattern(folder, grows),
+        "encoding": None if table.encoding == "utf-8" else table.encoding,
+        "time_format": next((one.time_format for one in times if one.time_format), None),
+    }
 
 
 def _is_text(column: Column) -> bool:
@@ -35,7 +39,7 @@ def log_section(log: Log, folder: Path, is_views: bool) -> Keys:
     overwritten = is_views and snake_case(log.time.name).startswith("last_")
     context = ("device",) if is_views else ("position", "surface", "device")
     return {
-        **_files(log.table, folder),
+        **_files(log.table, folder, [log.time], grows=True),
         "user": log.user.name,
         "item": _key(log.item),
         "last_time" if overwritten else "time": log.time.name,
@@ -56,6 +60,7 @@ def items_section(db: Connection, items: Keyed, folder: Path) -> Keys:
     columns = [one for one in items.table.columns if one is not items.key[0]]
     times = [one for one in columns if one.times > MOSTLY]
     numbers = [one for one in columns if one.numbers > MOSTLY]
+    flags = [one for one in columns if one.flags > MOSTLY]
     texts = card_columns(items)
     title = _first([*texts, *filter(_is_text, items.key)], "title")
     title = title or next(
@@ -63,7 +68,7 @@ def items_section(db: Connection, items: Keyed, folder: Path) -> Keys:
     )
     offer = next(iter(named(columns, "offer")), None)
     return {
-        **_files(items.table, folder),
+        **_files(items.table, folder, times),
         "key": _key(items.key),
         "snapshot": _first(times, "snapshot"),
         "title": title,
@@ -75,7 +80,7 @@ def items_section(db: Connection, items: Keyed, folder: Path) -> Keys:
         "vectors": _names(one for one in columns if one.vectors > MOSTLY),
         "available_from": _first(times, "available_from"),
         "available_until": _first(times, "available_until"),
-        "exclude_if": _names(named(columns, "exclude_if")),
+        "exclude_if": _names(named(columns, "exclude_if") + named(flags, "gone")),
         "min_age": _first(columns, "min_age"),
         "offer": offer and offer.name,
         "offer_order": offer and _offer_order(db, items.table, offer),
@@ -95,7 +100,7 @@ def users_section(users: Keyed, folder: Path, with_profile: bool) -> Keys:
     columns = [one for one in users.table.columns if one not in users.key]
     private = [one for role in ("no_content", "personal", "offers") for one in named(columns, role)]
     return {
-        **_files(users.table, folder),
+        **_files(users.table, folder, named(columns, "snapshot")),
         "key": users.key[0].name,
         "snapshot": _first((one for one in columns if one.times > MOSTLY), "snapshot"),
         "age": _first(columns, "age"),

@@ -2,12 +2,12 @@
 
 from datetime import date
 
-from recsys_dagster.errors import UserError
 from recsys_dagster.packaged import query
 from recsys_dagster.project.content import Embedding
 from recsys_dagster.sources.proposal.casting import Log
+from recsys_dagster.sources.proposal.names import named
 from recsys_dagster.sources.proposal.survey import Column
-from recsys_dagster.store import Connection
+from recsys_dagster.store import Connection, literal
 
 HORIZONS = (1, 3, 7, 14, 30, 90)
 ENOUGH_USERS = 100  # fewer make a window's metrics too noisy to compare
@@ -15,18 +15,21 @@ ENOUGH_WINDOWS = 6  # to train on, validate and evaluate
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def pace(db: Connection, views: Log) -> tuple[date, int, str]:
+def pace(db: Connection, views: Log) -> tuple[date | None, int, str]:
     """Return the log's first date, the shortest horizon in which enough users come back, and why."""
     time = f"text_time({views.time.sql}, '12:00', '%{{}}/%Y')".format
+    readings = [time("d/%m"), time("m/%d")]
+    if views.time.time_format:
+        readings.append(f"try_strptime({views.time.sql}, {literal(views.time.time_format)})")
     db.execute(f"""
         create temp table visits as
-        select distinct {views.user.sql} as user_id, coalesce({time("d/%m")}, {time("m/%d")})::date as day
+        select distinct {views.user.sql} as user_id, coalesce({", ".join(readings)})::date as day
         from {views.table.relation} where day between '1971-01-02' and today()""")
     first, last, users = db.execute(
         "select min(day), max(day), count(distinct user_id) from visits"
     ).fetchall()[0]
     if first is None:
-        raise UserError(f"{views.table.shards[0].file} has no view that is dated before now.")
+        return None, 7, "A guess: no time could be read."
     fitting = [days for days in HORIZONS if days * ENOUGH_WINDOWS <= (last - first).days] or [1]
     rows = db.execute(query("sources/pace"), {"horizons": fitting}).fetchall()
     if not rows:
@@ -46,6 +49,7 @@ def embedding_model(texts: list[Column]) -> tuple[str, str]:
     prose = [column for column in texts if column.length > 60 and column.spaced > 0.9]
     if is_japanese(texts):
         return MULTILINGUAL, "The text is Japanese."
-    if any(column.foreign > 0.3 for column in texts) or (prose and max(one.english for one in prose) < 0.25):
+    words = [column for column in texts if column not in named(texts, "people")]  # Zoë writes in English
+    if any(column.foreign > 0.3 for column in words) or (prose and max(one.english for one in prose) < 0.25):
         return MULTILINGUAL, "The text does not look English."
     return Embedding().model, f"The text looks English. For other languages: {MULTILINGUAL}"

@@ -1,10 +1,7 @@
 """Sort files into tables, and describe each column from a sample of its values."""
 
-import os
-import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
@@ -12,7 +9,8 @@ from charset_normalizer import from_bytes
 
 from recsys_dagster.errors import UserError
 from recsys_dagster.packaged import query
-from recsys_dagster.sources.files import file_format, folder_columns, short_name
+from recsys_dagster.sources.files import file_format, folder_columns
+from recsys_dagster.sources.proposal.globs import glob_for
 from recsys_dagster.sources.shards import Shard, open_bytes, open_shard, plain
 from recsys_dagster.store import Connection, literal
 
@@ -41,6 +39,8 @@ class Column:
     foreign: float
     """The share with several letters from outside ASCII."""
     earliest: date | None
+    time_format: str | None = None
+    """What reads its times, if they are in none of the usual forms."""
 
 
 @dataclass
@@ -54,32 +54,9 @@ class Surveyed:
     rivals: list[Path] = field(default_factory=list)
     """The files of the other tables, which its glob must not match."""
 
-    def pattern(self, folder: Path) -> str:
+    def pattern(self, folder: Path, grows: bool = False) -> str:
         """Return a path or glob for the files, as a project file in `folder` needs it."""
-        names = [short_name(shard.file, folder) for shard in self.shards]
-        if len({len(name.parts) for name in names}) > 1:
-            folders = Path(os.path.commonpath(names), "**")
-        else:
-            folders = Path(*map(_wildcard, zip(*(name.parent.parts for name in names), strict=True)))
-        file = _wildcard([name.name for name in names])
-        if "*" in str(folders):  # a later dump may have more shards
-            file = re.sub(r"\d+(?=\.)", "*", file)
-        if file.startswith("*") and any(rival.match(str(folders / file)) for rival in self.rivals):
-            file = f"[{''.join(sorted({name.name[0] for name in names}))}]{file}"
-        return (folders / file).as_posix()
-
-
-def _wildcard(names: Sequence[str]) -> str:
-    """Return a glob that also fits the names of later days."""
-    if len(set(names)) == 1:
-        return re.sub(r"=\d{4}-\d\d-\d\d$", "=*", names[0])
-    start = _common_start(names).rstrip("0123456789-_")
-    end = _common_start([name[len(start) :][::-1] for name in names])[::-1]
-    return f"{start}*{end.lstrip('0123456789-_')}"
-
-
-def _common_start(names: Sequence[str]) -> str:
-    return os.path.commonprefix(names)  # noqa: RUF071 (these are names, not paths)
+        return glob_for([shard.file for shard in self.shards], self.rivals, folder, grows)
 
 
 def survey(db: Connection, files: list[Path], scratch: Path) -> list[Surveyed]:
@@ -135,4 +112,21 @@ def _describe(db: Connection, table: Surveyed) -> None:
     sample = " union all ".join(f"({rows(one)} limit {SAMPLED_ROWS // len(sampled)})" for one in sampled)
     db.execute(f"create or replace temp table sampled as {sample}")
     for place, *figures in db.execute(query("sources/column_survey")).fetchall():
-        table.columns.append(Column(names[place], f"t{place}", *figures))
+        table.columns.append(_with_time_format(db, Column(names[place], f"t{place}", *figures)))
+
+
+def _with_time_format(db: Connection, column: Column) -> Column:
+    """Spreadsheets write years with two digits, which a run reads only in a format that is named."""
+    if max(column.times, column.numbers) > 0.5 or column.length > 30:
+        return column
+    readings = []
+    for (form,) in db.execute(query("sources/short_year_formats"), {"column": column.sql}).fetchall():
+        ((share, first, last),) = db.execute(f"""
+            select count(day) / {column.filled}, min(day), max(day)
+            from (select try_strptime({column.sql}, {literal(form)})::date as day from sampled)""").fetchall()
+        if share > 0.5:  # of formats that read as much, the wrong ones scatter the dates over months or years
+            readings.append((-share, last - first, form, first))
+    if not readings:
+        return column
+    share, _, form, first = min(readings)
+    return replace(column, time_format=form, times=-share, earliest=first)

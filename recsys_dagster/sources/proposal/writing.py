@@ -51,7 +51,9 @@ def write_project_file(paths: Sequence[str], target: Path) -> list[str]:
     target.parent.mkdir(parents=True, exist_ok=True)
     with target.open("x", encoding="utf-8") as file:
         file.write(_render(document, reasons))
-    return [*_summary(document, reasons), *_left_out(cast, document)]
+    unread = sorted(file.name for file in found if not file_format(file))
+    skipped = [f"Left out, as not Parquet, CSV or JSON Lines: {', '.join(unread[:10])}"] if unread else []
+    return [*_summary(document, reasons), *skipped, *_left_out(cast, document)]
 
 
 def _left_out(cast: Cast, document: dict[str, Keys]) -> list[str]:
@@ -72,12 +74,19 @@ def _propose(db: Connection, cast: Cast, folder: Path) -> tuple[dict[str, Keys],
     db.execute(f"set timezone = {literal(zone)}")
     tables = [source.table for source in (cast.views, cast.items) if source]
     home = Path(os.path.commonpath([shard.file.parent for table in tables for shard in table.shards]))
-    top: Keys = {"name": home.name or "recsys", "timezone": zone}
+    top: Keys = {"name": (folder if home.is_relative_to(folder) else home).name or "recsys", "timezone": zone}
     document = {"": top}
-    reasons = {"timezone": "A guess. Days end in this zone, and times without a zone are read in it."}
+    reasons = {
+        "timezone": "A guess. Days end in this zone, and times without a zone are read in it.",
+        "time_format": "A guess, since the year has two digits. Check the order of day and month.",
+    }
+    today = datetime.now(UTC).date()
     if cast.views:
-        top["first_cutoff"], top["horizon_days"], reasons["horizon_days"] = pace(db, cast.views)
-        reasons["first_cutoff"] = "The date of the first view."
+        first, horizon, reasons["horizon_days"] = pace(db, cast.views)
+        top |= {"first_cutoff": first or today - timedelta(days=365), "horizon_days": horizon}
+        reasons["first_cutoff"] = (
+            "The date of the first view." if first else "Set it to the log's first date."
+        )
         document["views"] = log_section(cast.views, folder, is_views=True)
         if not cast.views.by_name:
             reasons["user"] = "The names do not say which column is the user and which the item. Check both."
@@ -93,7 +102,7 @@ def _propose(db: Connection, cast: Cast, folder: Path) -> tuple[dict[str, Keys],
             for one in cast.items.table.columns
             if one.name == document["items"]["available_from"]
         ]
-        top["first_cutoff"] = min(filter(None, [*dates, datetime.now(UTC).date() - timedelta(days=2)]))
+        top["first_cutoff"] = min(filter(None, [*dates, today - timedelta(days=2)]))
         document["labels"], reasons["source"] = {"source": "llm"}, "There is no log, so an LLM labels."
         if not document.get("users", {}).get("profile"):
             document["users"] = {"generate": GENERATED_PROFILES}
