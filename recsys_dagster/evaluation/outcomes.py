@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from recsys_dagster.evaluation.window import current_window
+from recsys_dagster.evaluation.window import current_window, older_data
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.sources.as_of import define_as_of
@@ -25,3 +25,5 @@ def write_outcomes(build: Build) -> None:
     build.create("outcomes", "evaluation/outcomes", cutoff=build.cutoff, has_closed=window != "open")
     if window != "open":
         build.figures(viewers=build.value("select count(distinct user_id) from outcomes"))
+    if warning := older_data(build):
+        build.note(warning)

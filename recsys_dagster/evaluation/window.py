@@ -25,3 +25,14 @@ def window_of(project: Project, cutoff: date, views: About) -> WindowState:
 
 def current_window(build: Build) -> WindowState:
     return window_of(build.project, build.cutoff, build.inputs["views"].about)
+
+
+def older_data(build: Build) -> str | None:
+    """Return a sentence if the views stop short of the cutoff itself."""
+    through = build.inputs["views"].about.facts["complete_through"]
+    if through >= build.cutoff.isoformat():
+        return None
+    return (
+        f"The data is older than the cutoff: the views are complete only through {through}, "
+        "so these lists know nothing of the days since."
+    )

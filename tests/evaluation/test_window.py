@@ -4,7 +4,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from recsys_dagster.orchestration.launch import run_cutoff
-from tests.services import CUTOFF, rows
+from tests.services import CUTOFF, LAST_DAY, rows
 
 
 def rebuilt(workspace):
@@ -47,3 +47,11 @@ def test_a_window_in_which_nobody_viewed_is_closed_and_unscored(plain):
     run_cutoff(plain, CUTOFF)
     assert rows(plain, "select verdict from eval_report") == [("unscored",)]
     assert not rows(plain, "from metrics where metric like 'ndcg%'")
+
+
+def test_a_cutoff_past_the_log_gives_lists_and_says_that_the_data_is_older(plain):
+    later, warning = LAST_DAY + timedelta(days=2), f"complete only through {LAST_DAY}"
+    run_cutoff(plain, later)
+    assert rows(plain, "select max(rank) from recommendations", later) == [(5,)]
+    assert warning in (plain.store.reports / str(later) / "index.html").read_text()
+    assert warning not in (plain.store.reports / str(CUTOFF) / "index.html").read_text()
