@@ -54,7 +54,6 @@ def outside_lists(project: Project, pattern: str, cutoff: date) -> tuple[pa.Tabl
 
 def _load(build: Build, mapping: Mapping, files: list[Path], scratch: Path) -> None:
     """Read as any source is read, so that IDs join whatever their type in the file."""
-    columns = ", ".join(f"{role.name} {role.type}" for role in mapping.roles)
-    build.db.execute(f"create table lists ({columns}, unreadable varchar[])")
+    build.db.execute(f"create table lists ({', '.join(mapping.definitions)}, unreadable varchar[])")
     define_is_forgotten(build.db, build.store)
     load(build, mapping, files, "lists", scratch)
