@@ -30,4 +30,6 @@ def write_cards(build: Build) -> None:
     build.create("item_cards", "content/item_cards", instant=instant)
 
     build.about.facts |= {"template": card_template(project), "template_version": template_version(project)}
+    # Among the settings, so that rows cached across cutoffs are dropped when the template's file is edited.
+    build.about.lineage["setting card template"] = template_version(project)
     build.figures(mean_characters=build.value("select round(avg(length(card))) from item_cards"))

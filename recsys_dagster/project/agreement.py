@@ -48,8 +48,11 @@ def _experiments(project: Project) -> Iterator[str]:
         yield '[experiment] needs [labels] source = "views"'
     if experiment and not project.publish:
         yield "[experiment] needs [publish], which delivers each arm's lists"
-    if experiment and not project.has_text and any(arm.system == "cosine" for arm in experiment.arms):
-        yield 'an arm with system = "cosine" needs [items] with title or card'
+    if experiment and any(arm.system == "cosine" for arm in experiment.arms):
+        if not project.has_text:
+            yield 'an arm with system = "cosine" needs [items] with title or card'
+        elif project.retrieval.routes.get("text") == 0:
+            yield 'an arm with system = "cosine" needs the text route, which [retrieval] routes turns off'
     if exposure.weigh_training and not (shown and shown.position):
         yield "[exposure] weigh_training needs [impressions] position"
     if exposure.shuffled_surfaces and not (shown and shown.position and shown.surface):

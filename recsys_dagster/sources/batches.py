@@ -64,11 +64,16 @@ class Batches:
                     excused = {"required": (), "rule": ("jsonl",), "optional": ("jsonl", "csv", "parquet")}
                     lacking = [one for one in lacking if one.format not in excused[role.need]]
                 if lacking:
-                    names = [name[:60] for name, _ in lacking[0].columns[:40]]
                     raise UserError(
                         f"{self.mapping.heading} {role.key}: {lacking[0].file} has no column {column!r}. "
-                        f"{suggestion(column, names)}"
+                        f"{self._advice(lacking[0], column)}"
                     )
+
+    def _advice(self, shard: Shard, column: str) -> str:
+        if shard.format == "csv" and not any(map(shard.find, self.mapping.columns)):
+            # Its "names" may be a row of data, and errors go into Dagster's history.
+            return "No row near its top names any of the section's columns. Does it have a header?"
+        return suggestion(column, [name[:60] for name, _ in shard.columns[:40]])
 
     def _define_parquet(self, numbers: list[int]) -> None:
         shards, its_file = [self.shards[number] for number in numbers], "[file_index::bigint + 1]"

@@ -115,3 +115,23 @@ def test_importing_the_package_and_its_commands_loads_nothing_heavy():
 def test_the_manual_names_every_command():
     manual = (TOP / "docs" / "commands.md").read_text(encoding="utf-8")
     assert set(re.findall(r"(?m)^\| `recsys ([a-z]+)", manual)) == set(recsys.commands)
+
+
+@pytest.mark.parametrize("name", ["profiles.csv", "unique_viewed_series/{dump}/lists.csv"])
+@pytest.mark.parametrize("words", [("export", "users"), ("sql", "from users")])
+def test_a_source_is_never_written_over_or_added_to(built_copy, words, name):
+    folder = built_copy.project.folder
+    file = folder / name.format(dump=min((folder / "unique_viewed_series").iterdir()).name)
+    before = file.exists() and file.read_bytes()
+    assert "as your data" in run(
+        *words, "--to", str(file), "--project", str(built_copy.project.file), status=1
+    )
+    assert (file.exists() and file.read_bytes()) == before
+
+
+def test_a_command_says_when_it_falls_back_on_the_demo(tmp_path, monkeypatch):
+    assert "the demo" not in run("sql", "select 1")
+    monkeypatch.delenv("RECSYS_PROJECT")
+    services.event_log(tmp_path / "recsys-demo")
+    (tmp_path / "project.toml").touch()
+    assert "the demo. For yours: export RECSYS_PROJECT=$PWD/project.toml" in run("sql", status=1)

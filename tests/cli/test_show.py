@@ -155,3 +155,7 @@ def test_a_reader_has_a_profile_and_effects_that_add_up_to_the_score(news):
         r"(?s)Profile\n  job: .*cosine #\d+ .* cosine \(0\.\d+\)", show(workspace, "--user", user)
     )
     assert "Listed at rank 1" in show(workspace, "--user", user, "--item", item)
+
+
+def test_an_id_in_another_spelling_is_suggested(built, viewer):
+    assert f"Did you mean {viewer!r}?" in show(built, "--user", f"0{viewer.swapcase()}", status=1)

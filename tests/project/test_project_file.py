@@ -10,6 +10,16 @@ from recsys_dagster.project.reference import keys_of, manual_page, section_of, s
 PAGE = Path(__file__).parents[2] / "docs" / "project-file.md"
 SOUND = re.search(r"```toml\n(.*?)```", manual_page(), re.DOTALL)[1]
 ITEMS = '\n[items]\npath = "items.csv"\n'
+COSINE_ARM_WITHOUT_TEXT = """
+[retrieval]
+routes = { text = 0 }
+[publish]
+path = "lists"
+[experiment]
+name = "e"
+start = 2024-02-01
+arms = [{ name = "a", share = 0.5, system = "cosine" }, { name = "b", share = 0.5, system = "ranker" }]
+"""
 
 FAULTS = [
     (SOUND.replace("timezone", "timzone"), "unknown key 'timzone'. Did you mean 'timezone'?"),
@@ -35,6 +45,7 @@ FAULTS = [
     (SOUND + '[users]\ngenerate = 5\npath = "u.csv"', "leave out path"),
     (SOUND + '[labels]\nsource = "llm"', "needs [users] with profile or generate"),
     (SOUND + "[exposure]\nweigh_training = true", "needs [impressions] position"),
+    (SOUND + ITEMS + 'key = "a"\ntitle = "t"\n' + COSINE_ARM_WITHOUT_TEXT, "needs the text route"),
     ('ready_file = "done"\n' + SOUND, "ready_file needs {date}"),
 ]
 

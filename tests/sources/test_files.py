@@ -126,3 +126,10 @@ def test_a_parquet_file_that_is_damaged_inside_is_refused(site):
     content = (site.folder / "views.parquet").read_bytes()
     site.write("views.parquet", content[:4] + b"\xff" * 2000 + content[2004:])
     assert "Cannot read [views] views*" in site.refusal()
+
+
+def test_a_file_without_a_header_is_refused_without_quoting_its_first_user(site):
+    site.write("views2.csv", "user77,a,2024-01-05\nuser78,b,2024-01-05\n")
+    message = site.refusal()
+    assert "Does it have a header?" in message
+    assert "user77" not in message

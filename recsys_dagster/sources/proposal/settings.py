@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from recsys_dagster.content.encoder import MULTILINGUAL_MODEL
 from recsys_dagster.packaged import query
 from recsys_dagster.project.content import Embedding
 from recsys_dagster.sources.proposal.casting import Log
@@ -12,7 +13,6 @@ from recsys_dagster.store import Connection, literal
 HORIZONS = (1, 3, 7, 14, 30, 90)
 ENOUGH_USERS = 100  # fewer make a window's metrics too noisy to compare
 ENOUGH_WINDOWS = 6  # to train on, validate and evaluate
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def pace(db: Connection, views: Log) -> tuple[date | None, int, str]:
@@ -48,8 +48,8 @@ def embedding_model(texts: list[Column]) -> tuple[str, str]:
     """Return a model that reads the text's language, and why."""
     prose = [column for column in texts if column.length > 60 and column.spaced > 0.9]
     if is_japanese(texts):
-        return MULTILINGUAL, "The text is Japanese."
+        return MULTILINGUAL_MODEL, "The text is Japanese."
     words = [column for column in texts if column not in named(texts, "people")]  # Zoë writes in English
     if any(column.foreign > 0.3 for column in words) or (prose and max(one.english for one in prose) < 0.25):
-        return MULTILINGUAL, "The text does not look English."
-    return Embedding().model, f"The text looks English. For other languages: {MULTILINGUAL}"
+        return MULTILINGUAL_MODEL, "The text does not look English."
+    return Embedding().model, f"The text looks English. For other languages: {MULTILINGUAL_MODEL}"
