@@ -13,6 +13,7 @@ from recsys_dagster.store import Connection, Store
 from recsys_dagster.store.forgotten import define_is_forgotten
 
 NEWEST = date.max
+NOTHING_SEEN = "select null::text as user_id, null::text as series where false"
 CHECKS = {
     "rules_hold": "By the newest source rows, every title may be shown until the next lists are due.",
     "enough_users": "The lists cover nearly as many users as those that they replace.",
@@ -29,6 +30,9 @@ def define_lists(db: Connection, project: Project, store: Store, period: Period)
            select distinct series from item_rules where list_has_any($blocked::text[], [series, item_id])""",
         {"blocked": list(project.publish.blocked)},
     )
+    has_series = project.views and project.items and project.items.series
+    seen = query("delivery/seen_by_catalogue") if has_series else NOTHING_SEEN
+    db.execute(f"create temp view seen_by_catalogue as {seen}")
     db.execute("""create temp view offered as
                   select *, null::text as experiment, null::text as arm from reserve""")
     arms.define_offered(db, project, store, period.served_from)

@@ -3,6 +3,7 @@
 with ranked as (
     select user_id, series, rank, score, reason, experiment, arm
     from offered
+    anti join seen_by_catalogue using (user_id, series)
     where user_id is not null and not is_forgotten(user_id)
     union all by name
     select series, rank, score, reason from default_list

@@ -1,6 +1,6 @@
 import threading
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import dagster as dg
 import pytest
@@ -246,3 +246,22 @@ def test_a_destination_that_cannot_be_used_is_named(live, keys, message):
 def test_another_projects_destination_is_refused(live):
     with pytest.raises(UserError, match="holds the lists of"):
         publish(live.project.model_copy(update={"name": "another"}), live.store, NEWER)
+
+
+def test_a_view_that_only_the_newest_catalogue_ties_to_its_series_counts_as_seen(tmp_path):
+    def dump(day, episodes):
+        return "".join(f"{day},{episode},{episode[0]}\n" for episode in episodes)
+
+    known = dump("2025-03-01", ["a1", "b1", "c1"]) + dump("2025-03-03", ["a1", "a2", "b1", "c1"])
+    (tmp_path / "items.csv").write_text(f"dump,episode,show\n{known}")
+    (tmp_path / "views.csv").write_text("user,episode,at\nfan,a2,2025-03-02\nother,b1,2025-03-02\n")
+    (tmp_path / "project.toml").write_text("""
+        name = "episodes"
+        first_cutoff = 2025-03-01
+        views = { path = "views.csv", user = "user", item = "episode", time = "at" }
+        items = { path = "items.csv", key = "episode", series = "show", snapshot = "dump" }
+        publish = { path = "out" }""")
+    workspace = services.build(tmp_path / "project.toml", date(2025, 3, 2), up_to=["publication"])
+    listed = {(row.get("user_id"), row["item_id"]) for row in consume(workspace)[1]}
+    assert {item for user, item in listed if user == "fan"} == {"b1", "c1"}
+    assert ("other", "a1") in listed
