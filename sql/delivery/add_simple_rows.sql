@@ -11,7 +11,11 @@ select
     coalesce(ranks, 0) + row_number() over (partition by user_id order by simple_rows.rank),
     simple_rows.score,
     -- A cosine is never below -1: such a score marks a title that the cosine order placed by popularity.
-    case when $by_cosine and simple_rows.score >= -1 then 'close to what you viewed' else 'popular now' end
+    case
+        when $by_cosine and simple_rows.score >= -1 then 'Close to what you viewed'
+        when viewers > 0 then 'Popular now'
+        else 'Recommended for you'
+    end
 from simple_rows
 join assigned using (user_code)
 join titles using (title_code)

@@ -88,7 +88,7 @@ def test_a_file_arm_keeps_its_order_less_what_is_seen_or_barred(published):
         logged(
             published,
             f"""select user_id, list(series order by planned_rank) from serving_log
-                where {FILE_ARM} and reason != 'popular now' group by user_id""",
+                where {FILE_ARM} and reason != 'Popular now' group by user_id""",
         )
     )
     assert len(lists) > 40
@@ -101,7 +101,7 @@ def test_a_file_arm_keeps_its_order_less_what_is_seen_or_barred(published):
 
 
 def test_users_that_the_file_lacks_get_popular_titles_and_are_counted(published):
-    filled = f"select count(*) from serving_log where {FILE_ARM} and reason = 'popular now' group by user_id"
+    filled = f"select count(*) from serving_log where {FILE_ARM} and reason = 'Popular now' group by user_id"
     counts = logged(published, filled)
     assert set(counts) == {(10,)}
     db, tables = open_cutoff(published.project, published.store, LAST_DAY, ["arm_lists"])
