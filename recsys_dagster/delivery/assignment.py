@@ -1,14 +1,14 @@
 """Which arm a user is in, and the record that keeps it from changing."""
 
 import json
-from datetime import date, datetime
+from datetime import datetime
 from itertools import accumulate
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from recsys_dagster.delivery.period import local_date
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.project.experiment import Experiment
@@ -32,10 +32,6 @@ def arm_of(experiment: Experiment) -> str:
     names = ", ".join(literal(arm.name) for arm in experiment.arms)
     passed = " + ".join(f"(drawn >= {bound!r}::double)::integer" for bound in bounds)
     return f"[{names}][list_transform([{draw(experiment.name)}], lambda drawn: 1 + {passed})[1]]"
-
-
-def local_date(project: Project, instant: datetime) -> date:
-    return instant.astimezone(ZoneInfo(project.timezone)).date()
 
 
 def running(project: Project, served_from: datetime) -> Experiment | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from recsys_dagster.evaluation.window import window_state
+from recsys_dagster.evaluation.window import window_of
 from recsys_dagster.project import Project
 from recsys_dagster.store.connection import connect
 from recsys_dagster.store.home import SOURCES, Store
@@ -51,10 +51,9 @@ def cutoff_states(project: Project, store: Store) -> list[CutoffState]:
 def _why_stale(
     project: Project, cutoff: date, report: About, window: str, sources: dict[str, Table]
 ) -> Cause | None:
-    if window != "closed" and "views" in sources:
-        through, last = (sources["views"].about.facts[name] for name in ("complete_through", "last_date"))
-        if window != window_state(project, cutoff, date.fromisoformat(through), date.fromisoformat(last)):
-            return "window closed"
+    views = sources.get("views")
+    if window != "closed" and views and window != window_of(project, cutoff, views.about):
+        return "window closed"
     for origin, version in report.lineage.items():
         name, _, day = origin.partition(" through ")
         # Rows that arrive inside an open window are expected, and change nothing until it closes.

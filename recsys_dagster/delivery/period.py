@@ -26,8 +26,11 @@ def period_of(project: Project, last_day: date, latest: Manifest | None, now: da
     was_live = latest is not None and not latest.replay
     replay = not was_live and now - project.end_of(last_day) > HISTORICAL_AFTER
     start = project.end_of(last_day) if replay else now.astimezone(UTC)
-    day = start.astimezone(ZoneInfo(project.timezone)).date()
-    return Period(start, lists_due(project, day), replay)
+    return Period(start, lists_due(project, local_date(project, start)), replay)
+
+
+def local_date(project: Project, instant: datetime) -> date:
+    return instant.astimezone(ZoneInfo(project.timezone)).date()
 
 
 def lists_due(project: Project, cutoff: date) -> datetime:

@@ -10,17 +10,12 @@ from recsys_dagster.store.table import About
 WindowState = Literal["open", "provisional", "closed"]
 
 
-def window_state(project: Project, cutoff: date, complete_through: date, last_date: date) -> WindowState:
-    """A window that ends on the log's last date is provisional: that day may be only partly there."""
-    end = project.window_end(cutoff)
-    if end > complete_through:
-        return "open"
-    return "provisional" if end == last_date else "closed"
-
-
 def window_of(project: Project, cutoff: date, views: About) -> WindowState:
-    through, last = (date.fromisoformat(views.facts[name]) for name in ("complete_through", "last_date"))
-    return window_state(project, cutoff, through, last)
+    """A window that ends on the log's last date is provisional: that day may be only partly there."""
+    end = project.window_end(cutoff).isoformat()
+    if end > views.facts["complete_through"]:
+        return "open"
+    return "provisional" if end == views.facts["last_date"] else "closed"
 
 
 def current_window(build: Build) -> WindowState:

@@ -1,9 +1,8 @@
 """The job, the daily schedule, and the sensor that closes killed runs."""
 
-from zoneinfo import ZoneInfo
-
 import dagster as dg
 
+from recsys_dagster.delivery.period import local_date
 from recsys_dagster.orchestration.cutoff_asset import user_errors_as_failures
 from recsys_dagster.orchestration.run_lifetime import close_killed_runs
 from recsys_dagster.orchestration.tick import tick
@@ -28,7 +27,7 @@ def automation(workspace: Workspace) -> dg.Definitions:
         default_status=dg.DefaultScheduleStatus["RUNNING" if operations.unattended else "STOPPED"],
     )
     def daily(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        today = context.scheduled_execution_time.astimezone(ZoneInfo(project.timezone)).date()
+        today = local_date(project, context.scheduled_execution_time)
         with user_errors_as_failures():
             # The file is read again, since `complete_through` or `blocked` may have been edited.
             return tick(open_workspace(project.file, workspace.store.home), context.instance, today)

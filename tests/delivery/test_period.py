@@ -9,7 +9,9 @@ from recsys_dagster.delivery.status import staleness
 from recsys_dagster.project import Project
 from recsys_dagster.project.publish import Publish
 
-PROJECT = Project.model_construct(file=Path("p.toml"), timezone="America/Sao_Paulo", publish=Publish(path="out"))
+PROJECT = Project.model_construct(
+    file=Path("p.toml"), timezone="America/Sao_Paulo", publish=Publish(path="out")
+)
 
 
 def utc(text):

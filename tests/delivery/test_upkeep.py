@@ -37,7 +37,9 @@ def test_forget_leaves_no_trace_and_later_runs_leave_the_person_out(live):
     others = f"from recommendations where user_id != '{PERSON}' order by all"
     [(code,)] = services.rows(live, f"select user_code from listed_users where user_id = '{PERSON}'", NEWER)
     lists_before, published_before = services.rows(live, others, NEWER), consume(live)[1]
-    found = {file.parts[len(live.project.folder.parts) :][:3] for file in written(live) if holds(file, PERSON)}
+    found = {
+        file.parts[len(live.project.folder.parts) :][:3] for file in written(live) if holds(file, PERSON)
+    }
     assert found >= {(".recsys", "records", "serving_log"), (".recsys", "records", "archive_views")}
 
     result = command(live, "forget", "--user", PERSON)

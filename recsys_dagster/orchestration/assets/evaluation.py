@@ -3,7 +3,7 @@
 from recsys_dagster.evaluation.metrics import write_metrics
 from recsys_dagster.evaluation.outcomes import write_outcomes
 from recsys_dagster.evaluation.report.page import page_files, page_sources, write_report
-from recsys_dagster.evaluation.window import current_window
+from recsys_dagster.evaluation.window import current_window, older_data
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
 from recsys_dagster.store import Build
 from recsys_dagster.store.checks import unique_keys
@@ -16,7 +16,7 @@ from recsys_dagster.store.checks import unique_keys
     checks=[unique_keys("outcomes", "user_id", "series")],
     when=lambda project: project.learns_from_views,
     sees_through=lambda project, cutoff: project.window_end(cutoff),
-    also_reads=current_window,
+    also_reads=lambda build: [current_window(build), older_data(build)],
 )
 def outcomes(build: Build) -> None:
     """The titles that each user first viewed in the window after the cutoff. Empty while the window is open."""
