@@ -86,3 +86,15 @@ def test_vectors_that_are_not_of_unit_length_are_not_published(tmp_path, tiny_mo
     with pytest.raises(UserError, match="unit_vectors"):
         catalogues.build(tmp_path, tiny_model, ITEMS[:1])
     assert not list(tmp_path.glob(".recsys/derived/item_embeddings/*.duckdb"))
+
+
+def test_editing_the_template_drops_the_training_rows_of_the_old_vectors(tmp_path, tiny_model):
+    file = services.configure(services.event_log(tmp_path, tiny_model), embedding={"template": "card.txt"})
+    cutoff = services.TINY.date_of(10)
+
+    def cosines(template, home):
+        (tmp_path / "card.txt").write_text(template)
+        workspace = services.build(file, cutoff, tmp_path / home, up_to=["training_set"])
+        return services.rows(workspace, "select text_score::text from training_set", cutoff)
+
+    assert cosines("{title}", "used") != cosines("{description}", "used") == cosines("{description}", "empty")
