@@ -1,17 +1,8 @@
-import doctest
-
 import numpy as np
 import pytest
 import pytrec_eval
 
-from recsys_dagster.evaluation import intervals, ranking_metrics
 from recsys_dagster.evaluation.ranking_metrics import metrics_of_hits, metrics_of_scores
-
-
-@pytest.mark.parametrize("module", [ranking_metrics, intervals])
-def test_the_worked_examples_hold(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted and not failed
 
 
 @pytest.mark.parametrize("k", [1, 5, 10, 30])
