@@ -81,8 +81,7 @@ def _report(build: Build, outcome: Outcome, missing: int, tokens: list[tuple[int
     )
     reused = build.value("select count(distinct request_id) from answers") - missing
     prompt, completion = sum(used for used, _ in tokens), sum(used for _, used in tokens)
-    total = sum(statuses.values())
-    failed = total - statuses.get("ok", 0)
+    failed, total = _failed_of_total(statuses)
     build.about.facts |= {
         "statuses": statuses,
         "outcome": asdict(outcome),
@@ -105,21 +104,23 @@ def _report(build: Build, outcome: Outcome, missing: int, tokens: list[tuple[int
         build.about.fingerprint += "-unfinished"  # matches no later run, which therefore asks again
 
 
+def _failed_of_total(statuses: dict[str, int]) -> tuple[int, int]:
+    total = sum(statuses.values())
+    return total - statuses.get("ok", 0), total
+
+
 def _failures(build: Build) -> str:
     statuses, outcome = build.about.facts["statuses"], build.about.facts["outcome"]
     causes = ", ".join(f"{count:,} {status}" for status, count in statuses.items() if status != "ok")
-    total = sum(statuses.values())
-    counted = (
-        f"{total - statuses.get('ok', 0):,} of {total:,} rows of {build.asset} have no answer ({causes})."
-    )
+    failed, total = _failed_of_total(statuses)
+    counted = f"{failed:,} of {total:,} rows of {build.asset} have no answer ({causes})."
     return " ".join(filter(None, [outcome["stopped"], counted]))
 
 
 def _too_many_failures(build: Build) -> str | None:
     statuses, settings = build.about.facts["statuses"], build.project.llm
-    total = sum(statuses.values())
-    within = total - statuses.get("ok", 0) <= settings.max_failed_share * total
-    if within and not build.about.facts["outcome"]["fatal"]:
+    failed, total = _failed_of_total(statuses)
+    if failed <= settings.max_failed_share * total and not build.about.facts["outcome"]["fatal"]:
         return None
     read = f"recsys export {build.asset} --cutoff {build.cutoff} --to replies.csv"
     advice = dict.fromkeys(ADVICE[status] for status in statuses if status in ADVICE)
