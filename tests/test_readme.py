@@ -2,9 +2,11 @@
 
 import os
 import re
+from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import duckdb
+import psutil
 import pytest
 
 from recsys_dagster.packaged import TOP
@@ -27,9 +29,9 @@ def folder(tmp_path):
     return tmp_path / "own"
 
 
-def shell(script, folder):
+def shell(script, folder, expected_status=0):
     status, output = run("bash", "-exc", script, cwd=folder, PATH=f"{BIN}{os.pathsep}{os.environ['PATH']}")
-    assert status == 0, output
+    assert status == expected_status, output
     return output
 
 
@@ -39,19 +41,32 @@ def test_the_walk_through_ends_in_a_report_and_published_lists(folder):
     ]
     script, servers = re.subn(r"(?m)^recsys ui\b.*", "", "".join(steps))  # it never returns
     assert servers == 1
-    shell(script, folder)
+    last_step = shell(script, folder, expected_status=1).split("\n+ ")[-1]
+    assert last_step.startswith("recsys status")
+    assert "The published lists are stale" in last_step  # rightly, since the log is old
     assert (folder / "lists.csv").read_text().startswith("user_id,item_id,rank")
     assert str(services.LAST_DAY) in (folder / "lists" / "latest").read_text()
     workspace = open_workspace(folder / "project.toml")
     assert (workspace.store.reports / str(services.CUTOFF) / "index.html").exists()
 
 
-def test_the_project_file_is_read_and_the_ui_serves_it(folder):
+def test_the_project_file_is_read(folder):
     (folder / "project.toml").write_text(PROJECT_FILE[1])
     assert " 0 set aside" in shell("recsys check --project project.toml", folder)
-    ui = dagster_dev(folder / "project.toml", (BIN / "recsys", "ui"), folder)
-    with ui as address, urlopen(f"{address}/server_info") as reply:
-        assert b"dagster_version" in reply.read()
+
+
+def test_the_ui_serves_refuses_a_taken_port_and_stops_as_a_background_job(folder):
+    (folder / "project.toml").write_text(PROJECT_FILE[1])
+    as_background_job = ("bash", "-c", 'trap "" INT; echo $$ > pid; exec "$0" ui "$@"', BIN / "recsys")
+    with dagster_dev(folder / "project.toml", as_background_job, folder) as address:
+        with urlopen(f"{address}/server_info") as reply:
+            assert b"dagster_version" in reply.read()
+        second = f"recsys ui --project project.toml --port {urlsplit(address).port}"
+        assert "Choose another --host or --port" in shell(second, folder, expected_status=1)
+        server = psutil.Process(int((folder / "pid").read_text()))
+        server.terminate()
+        server.wait(timeout=120)
+    assert "superseded" not in (folder / "dagster-dev.log").read_text()
 
 
 def test_the_make_targets_exist():
