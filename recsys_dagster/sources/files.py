@@ -43,7 +43,7 @@ def would_read(folder: Path, pattern: str, file: Path) -> bool:
     """Whether a source's file name, folder or glob takes in `file`, which need not exist yet."""
     file, path = file.resolve(), Path(pattern).expanduser()
     globbed = glob.glob(str(path), root_dir=folder, recursive=True)  # noqa: PTH207
-    if any(file.is_relative_to((folder / name).resolve()) for name in [path, *globbed]):
+    if any(file.is_relative_to((folder / name).resolve()) for name in [str(path), *globbed]):
         return True
     return file.match(os.path.normpath(glob.escape(str(folder.resolve())) / path))
 

@@ -19,7 +19,7 @@ select
     avg(length(text)) as length,
     -- Most numbers of nine digits or more are valid Unix times, so only recent ones count.
     avg((time is not null and (try_cast(text as double) is null or time between '1995-01-01' and now()))::int),
-    avg((try_cast(text as double) is not null)::integer) as numbers,
+    avg((coalesce(try_cast(text as double), text_number(start)) is not null)::integer) as numbers,
     avg((text_flag(text) is not null)::integer) as flags,
     avg(regexp_matches(start, '^\[\s*(-?\d+\.\d[\d.eE+-]*,?\s*){2}')::integer) as vectors,
     avg(contains(start, ' ')::integer) as spaced,

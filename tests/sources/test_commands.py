@@ -180,3 +180,16 @@ def test_init_reads_a_catalogue_as_a_librarian_would(tmp_path):
     keys = proposed(tmp_path)
     assert keys["items"]["exclude_if"] == ["Withdrawn"]
     assert "multilingual" not in keys["embedding"]["model"]
+
+
+def test_init_reads_a_shop_s_orders(tmp_path):
+    days = [date(2024, 9, 1) + timedelta(days=n % 60) for n in range(300)]
+    rows = [
+        f"{n // 2};{day.month}/{day.day}/{day.year};c{n % 23}@x.test;s{n % 17}" for n, day in enumerate(days)
+    ]
+    (tmp_path / "orders.csv").write_text("\n".join(["Order ID;Order date;Customer email;SKU", *rows]))
+    products = "".join(f"s{n};Blue mug {n};{n},99\n" for n in range(17))
+    (tmp_path / "products.csv").write_text(f"SKU;Product name;Price\n{products}")
+    keys = proposed(tmp_path)
+    assert (keys["views"]["user"], keys["first_cutoff"]) == ("Customer email", date(2024, 9, 1))
+    assert "card" not in keys["items"]

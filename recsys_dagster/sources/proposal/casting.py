@@ -95,6 +95,7 @@ def _as_log(db: Connection, table: Surveyed) -> Log | None:
     time = next(iter(named(times, "time") or times), None)
     ids = [one for one in _ids(table) if one is not time and one not in snapshots]
     users, items = named(ids, "user"), named(ids, "item")
+    users = users or [one for one in named(ids, "login") if not _is_unique(db, table, one)]
     if time and users and items:
         return Log(table, users[0], items[:1], time, by_name=True)
     # In a log, both IDs repeat; in a catalogue or a user table, one does not.

@@ -17,6 +17,7 @@ _ID = "(_?(id|key|no|number|code|uuid))"
 
 PATTERNS = {
     "user": [f"({_PERSON}){_ID}", f"{_PERSON}|uid|user_?name", f".*_({_PERSON}){_ID}", "(ユーザ|会員).*"],
+    "login": [f"(({_PERSON})_?)?(e_?mail|login)(_address)?"],
     "item": [f"({_THING}){_ID}", f"{_THING}|iid|isbn|sku|asin", "(作品|商品|記事).*(id|番号|コード)"],
     "key": ["id|guid|uuid|key", f"({_THING}){_ID}", f".*{_ID}", "url|link"],
     "time": [

@@ -14,6 +14,7 @@ from recsys_dagster.project.reference import sections
 from recsys_dagster.sources.files import file_format, find_files
 from recsys_dagster.sources.loading import define_macros
 from recsys_dagster.sources.proposal.casting import Cast, cast_tables
+from recsys_dagster.sources.proposal.names import named
 from recsys_dagster.sources.proposal.sections import (
     Keys,
     card_columns,
@@ -51,7 +52,7 @@ def write_project_file(paths: Sequence[str], target: Path) -> list[str]:
     target.parent.mkdir(parents=True, exist_ok=True)
     with target.open("x", encoding="utf-8") as file:
         file.write(_render(document, reasons))
-    unread = sorted(file.name for file in found if not file_format(file))
+    unread = sorted(file.name for file in found if not file_format(file) and file.suffix != ".toml")
     skipped = [f"Left out, as not Parquet, CSV or JSON Lines: {', '.join(unread[:10])}"] if unread else []
     return [*_summary(document, reasons), *skipped, *_left_out(cast, document)]
 
@@ -59,7 +60,7 @@ def write_project_file(paths: Sequence[str], target: Path) -> list[str]:
 def _left_out(cast: Cast, document: dict[str, Keys]) -> list[str]:
     """A rule whose column has an unusual name binds nothing, so say which columns have no role."""
     lines = [f"Left out: {table.pattern(Path.cwd())}" for table in cast.unused]
-    for name, source in (("items", cast.items), ("users", cast.users)):
+    for name, source in (("views", cast.views), ("items", cast.items), ("users", cast.users)):
         values = [value if isinstance(value, list) else [value] for value in document.get(name, {}).values()]
         columns = source.table.columns if source else []
         if spare := [column.name for column in columns if not any(column.name in used for used in values)]:
@@ -90,6 +91,8 @@ def _propose(db: Connection, cast: Cast, folder: Path) -> tuple[dict[str, Keys],
         document["views"] = log_section(cast.views, folder, is_views=True)
         if not cast.views.by_name:
             reasons["user"] = "The names do not say which column is the user and which the item. Check both."
+        elif not named([cast.views.user], "user") + named([cast.views.user], "login"):
+            reasons["user"] = "A guess. It must name a person, and not an order or a visit."
     if cast.items:
         document["items"] = items_section(db, cast.items, folder)
     if cast.users:
