@@ -130,7 +130,11 @@ class TypedRows:
 
     def _advice(self, role: Role) -> str:
         if role.kind in TIMES:
-            return f"If these are times, set {self.mapping.heading} time_format."
+            key, given = f"{self.mapping.heading} time_format", self.mapping.section.time_format
+            example = 'strptime codes, such as "%d-%b-%y %H:%M" for 31-Dec-24 09:05'
+            if given:
+                return f"{key} ({given}) does not read them. It takes {example}."
+            return f"If these are times, set {key}."
         return {
             "id": "A spreadsheet or a float has rounded such IDs, or a quote is not closed.",
             "flag": "A flag is true, yes or 1, or false, no, 0 or empty.",

@@ -53,6 +53,8 @@ def test_ambiguous_dates_need_time_format(site):
     site.views("a,i,03/04/24 10h00")
     site.configure(views={"time_format": "%d/%m/%y %Hh%M"})
     assert site.rows(TIMES) == [("a", "2024-04-03 10:00:00")]
+    site.configure(views={"time_format": "DD/MM/YY"})
+    assert "time_format (DD/MM/YY) does not read them. It takes strptime codes" in site.refusal()
     site.configure(views={"time_format": "%Q"})
     assert "time_format" in site.refusal()
 
