@@ -17,10 +17,11 @@ from recsys_dagster.evaluation.intervals import paired_interval
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
-from recsys_dagster.ranking.features import Feature, FeatureTable, all_features, features_of, trait_names
+from recsys_dagster.ranking.features import Feature, FeatureTable, all_features, features_of, impersonal_names
 from recsys_dagster.ranking.labels import window_after
-from recsys_dagster.ranking.model import Ranker
+from recsys_dagster.ranking.model import Ranker, untrusted
 from recsys_dagster.ranking.replay import ndcg_of, replay
+from recsys_dagster.ranking.simple_orders import POPULARITIES, best_order
 from recsys_dagster.ranking.training_set import USERS_PER_CUTOFF, earlier_cutoffs, is_enough
 from recsys_dagster.retrieval.merge import retrieve
 from recsys_dagster.retrieval.routes import KINDS, routes_of
@@ -109,10 +110,13 @@ def ablation(bench: Bench, cutoffs: dict[str, list[str]]) -> None:
         store.remove()
 
 
-def _replayed(group: list[Variant], scene: Scene, window, sample_negatives: bool) -> pa.Table:
+def _replayed(group: list[Variant], scene: Scene, window, sample_negatives: bool, totals=None) -> pa.Table:
     """Replay once, with every feature that any of the group needs."""
     widest = max(group, key=lambda variant: len(variant.features))
-    rows = replay(widest.project, scene, window, sample_negatives).rows
+    replayed = replay(widest.project, scene, window, sample_negatives)
+    rows = replayed.rows
+    if totals is not None:
+        totals.append({order: ndcg.sum() for order, ndcg in replayed.order_ndcg.items()})
     cutoffs = pa.array(np.full(len(rows), scene.cutoff, "datetime64[D]"))
     return rows.append_column("user_id", rows["user_code"]).append_column("cutoff", cutoffs)
 
@@ -125,7 +129,7 @@ def _examples(timeline: Timeline, rows: pa.Table, variant: Variant) -> Examples:
 def _train(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> None:
     first_view = timeline.db.execute("select min(first_viewed_at)::date from viewed_items").fetchall()[0][0]
     pools: list[list[pa.Table]] = [[] for _ in groups]
-    counts = np.zeros(len(groups), int)
+    counts, totals = np.zeros(len(groups), int), []
     for earlier in earlier_cutoffs(timeline.project, cutoff, first_view):
         wanting = [place for place, pool in enumerate(pools) if not is_enough(counts[place], len(pool))]
         if not wanting:
@@ -133,15 +137,15 @@ def _train(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> Non
         scene = timeline.scene(earlier)
         window = window_after(timeline, scene, USERS_PER_CUTOFF)
         for place in wanting:
-            pools[place].append(_replayed(groups[place], scene, window, sample_negatives=True))
+            pools[place].append(_replayed(groups[place], scene, window, True, None if place else totals))
             counts[place] += len(pools[place][-1]["user_code"].unique())
     for group, pool in zip(groups, pools, strict=True):
         for variant in group if pool else ():
             linear = [feature.name for feature in variant.features if feature.linear]
             examples = _examples(timeline, pa.concat_tables(pool), variant)
-            variant.ranker = Ranker.fit(
-                examples, linear, timeline.project.runtime.threads, trait_names(variant.features)
-            )
+            windows = len(np.unique(examples.cutoffs))
+            ignored = untrusted(impersonal_names(variant.features), windows, best_order(totals, POPULARITIES))
+            variant.ranker = Ranker.fit(examples, linear, timeline.project.runtime.threads, ignored)
     if not all(variant.ranker for group in groups for variant in group):
         raise SystemExit(f"There is too little history before {cutoff} to train a ranker.")
 

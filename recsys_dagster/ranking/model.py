@@ -12,31 +12,37 @@ import pyarrow as pa
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.lambdamart import Trees
 from recsys_dagster.ranking.prior import Prior
+from recsys_dagster.ranking.simple_orders import POPULARITIES
 from recsys_dagster.retrieval.pairs import Pairs
 from recsys_dagster.store import Connection
 
 ROUNDS = 30
 TREE_SETTINGS = {"min_child_weight": 20, "colsample_bynode": 0.3, "lambdarank_num_pair_per_sample": 6}
 IMPORTANCE_GROUPS = 100
+ENOUGH_WINDOWS = 24
 MIN_GROUPS = 50  # with fewer, a simple order is the better guess
 
 
 @dataclass(frozen=True)
 class Ranker:
     features: list[str]
+    columns: list[int]
+    """The features that it reads."""
     prior: Prior
     trees: Trees
 
     @classmethod
     def fit(
-        cls, examples: Examples, linear: list[str], threads: int, traits: Sequence[str] = ()
+        cls, examples: Examples, linear: list[str], threads: int, ignored: Sequence[str] = ()
     ) -> Ranker | None:
-        """Return None when there is too little to learn from. `linear` and `traits` are for the prior."""
+        """Return None when there is too little to learn from. The prior reads the `linear` features."""
         if len(examples) < MIN_GROUPS:
             return None
-        prior = Prior.fit(examples, linear, traits)
+        columns = [place for place, name in enumerate(examples.features) if name not in ignored]
+        columns = columns or list(range(len(examples.features)))
+        prior = Prior.fit(examples, [place for place in columns if examples.features[place] in linear])
         trees = Trees.fit(
-            examples.values.T,
+            examples.values[columns].T,
             examples.labels,
             examples.groups.lengths,
             prior.score(examples.values),
@@ -45,14 +51,15 @@ class Ranker:
             group_weights=examples.weights / examples.weights.mean(),
             **TREE_SETTINGS,
         )
-        return cls(examples.features, prior, trees)
+        return cls(examples.features, columns, prior, trees)
 
     def score(self, values: np.ndarray) -> np.ndarray:
-        return self.trees.score(values.T, self.prior.score(values))
+        return self.trees.score(values[self.columns].T, self.prior.score(values))
 
     def contributions(self, values: np.ndarray, groups: Pairs) -> np.ndarray:
         """Return rows by features: what each adds to a row's score, beside its user's average candidate."""
-        parts = self.trees.contributions(values.T)
+        parts = np.zeros(values.T.shape, np.float32)
+        parts[:, self.columns] = self.trees.contributions(values[self.columns].T)
         for column, term in self.prior.terms(values):
             parts[:, column] += term
         return parts - (np.add.reduceat(parts, groups.starts[:-1]) / groups.lengths[:, None])[groups.rows]
@@ -72,6 +79,7 @@ class Ranker:
         return pa.table(
             {
                 "features": [self.features],
+                "columns": [self.columns],
                 "prior": [json.dumps(asdict(self.prior))],
                 "trees": [self.trees.save()],
             }
@@ -79,5 +87,15 @@ class Ranker:
 
     @classmethod
     def read(cls, db: Connection) -> Ranker:
-        features, prior, trees = db.execute("select features, prior, trees from ranker_model").fetchall()[0]
-        return cls(features, Prior(**json.loads(prior)), Trees.load(trees))
+        features, columns, prior, trees = db.execute("from ranker_model").fetchall()[0]
+        return cls(features, columns, Prior(**json.loads(prior)), Trees.load(trees))
+
+
+def untrusted(impersonal: Sequence[str], windows: int, best_popularity: str) -> list[str]:
+    """Return the features that a ranker with so few windows should ignore.
+
+    All users of a window meet the same titles, so evidence on which titles rise and fall grows with windows,
+    not with users. Until there are enough, the ranker keeps the best popularity and learns only tastes.
+    """
+    anchor = f"share_{POPULARITIES[best_popularity]}"
+    return [name for name in impersonal if name != anchor] if windows < ENOUGH_WINDOWS else []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,6 @@ from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.retrieval.pairs import Pairs
 
 PENALTY = 0.01  # per group, on standardised weights
-TRAIT_PENALTY = 4.0  # over the square of the number of windows
 PRIOR_GROUPS = 1000  # penalised as if there were this many more, which tames a young log
 TOP = 8  # a positive that the fit puts this far down counts half
 
@@ -29,13 +28,7 @@ class Prior:
     weights: list[float]
 
     @classmethod
-    def fit(cls, examples: Examples, linear: list[str], traits: Sequence[str]) -> Prior:
-        """Weigh the `linear` features. `traits` are those of a title that are not its popularity.
-
-        All users of a window meet the same titles, so a trait's evidence grows with windows and not with
-        users. With few windows it is held near zero, and the forecast rests on popularity.
-        """
-        columns = [examples.features.index(name) for name in linear]
+    def fit(cls, examples: Examples, columns: list[int]) -> Prior:
         x = examples.values[columns]
         known = ~np.isnan(x)
         means = x.sum(axis=1, where=known, dtype=float) / np.maximum(known.sum(axis=1), 1)
@@ -44,17 +37,16 @@ class Prior:
         scales = np.maximum(np.sqrt(np.einsum("ij,ij->i", x, x) / x.shape[1]), 1e-3)
         x /= scales[:, None]
 
-        on_traits = max(TRAIT_PENALTY / len(np.unique(examples.cutoffs)) ** 2, PENALTY)
-        penalties = np.where(np.isin(linear, traits), on_traits, PENALTY) * (len(examples) + PRIOR_GROUPS)
+        penalty = PENALTY * (len(examples) + PRIOR_GROUPS)
         groups, weights = examples.groups, np.zeros(len(columns), np.float32)
         credit = examples.labels * groups.spread(examples.weights / groups.sum(examples.labels))
         for step in (0.5, 0.5, 1):
-            weights += step * _newton_step(x, weights, groups, credit, penalties)
+            weights += step * _newton_step(x, weights, groups, credit, penalty)
         # Only the top of a list is seen, so the fit goes on with the positives that could get there.
         for _ in range(3):
             places = np.empty(len(groups))
             places[groups.best(weights @ x, len(groups))] = groups.places
-            weights += _newton_step(x, weights, groups, credit / (1 + places / TOP), penalties)
+            weights += _newton_step(x, weights, groups, credit / (1 + places / TOP), penalty)
         return cls(columns, means.tolist(), (weights / scales).tolist())
 
     def terms(self, values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
@@ -72,7 +64,7 @@ class Prior:
 
 
 def _newton_step(
-    x: np.ndarray, weights: np.ndarray, groups: Pairs, credit: np.ndarray, penalties: np.ndarray
+    x: np.ndarray, weights: np.ndarray, groups: Pairs, credit: np.ndarray, penalty: float
 ) -> np.ndarray:
     """Return the step towards the best fit, where each positive row counts for its `credit`."""
     firsts, credit = groups.starts[:-1], (credit * (groups.user_count / credit.sum())).astype(np.float32)
@@ -80,5 +72,5 @@ def _newton_step(
     expected = odds * groups.spread(totals / np.add.reduceat(odds, firsts))
     weighted = x * expected
     centres = np.add.reduceat(weighted, firsts, axis=1)
-    curvature = weighted @ x.T - (centres / totals) @ centres.T + np.diag(penalties)
-    return np.linalg.solve(curvature, x @ (credit - expected) - penalties * weights)
+    curvature = weighted @ x.T - (centres / totals) @ centres.T + penalty * np.eye(len(x))
+    return np.linalg.solve(curvature, x @ (credit - expected) - penalty * weights)

@@ -1,6 +1,7 @@
 """Orders that need no training, on the same candidates: the ranker's baselines and its fallback."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +14,22 @@ from recsys_dagster.store.batches import as_arrays
 
 COSINE = "cosine"
 POPULARITIES = {f"popularity_{scale}": scale for scale in SCALES}
+FIRST_GUESS = "popularity_h/4"  # until a closed window says which order is best
 USERS_AT_ONCE = 4000
 
 
 def order_names(routes: Sequence[str]) -> list[str]:
     return [*POPULARITIES, *([COSINE] if TEXT in routes else [])]
+
+
+def best_order(windows: Iterable[Mapping[str, float]], among: Container[str] | None = None) -> str:
+    """Return the order with the most NDCG summed over some closed windows."""
+    totals: Counter[str] = Counter()
+    for window in windows:
+        totals.update(
+            {order: ndcg for order, ndcg in window.items() if ndcg and (not among or order in among)}
+        )
+    return max(totals, key=lambda order: (totals[order], order), default=FIRST_GUESS)
 
 
 def popularity_scores(titles: Titles) -> dict[str, np.ndarray]:

@@ -1,8 +1,7 @@
 """Train the ranker, put its recipe through the gate, and store both."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -11,30 +10,30 @@ from recsys_dagster.parallel import on_threads
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.gate import judge
 from recsys_dagster.ranking.lambdamart import PARAMETERS
-from recsys_dagster.ranking.model import ROUNDS, TREE_SETTINGS, Ranker
-from recsys_dagster.ranking.simple_orders import POPULARITIES
+from recsys_dagster.ranking.model import ENOUGH_WINDOWS, ROUNDS, TREE_SETTINGS, Ranker, untrusted
+from recsys_dagster.ranking.simple_orders import POPULARITIES, best_order
 from recsys_dagster.store import Build, Check
 from recsys_dagster.store.table import digest
-
-FIRST_GUESS = "popularity_h/4"  # until a closed window says which order is best
 
 
 def write_ranker(build: Build) -> None:
     db, pool = build.db, build.inputs["training_set"].about.facts
-    examples = Examples.read(db, "training_set", pool["features"])
-    # Overlapping windows share views, so the rehearsal's last window ends where the gate's begins.
-    earlier = examples.up_to(np.datetime64(build.cutoff - 2 * timedelta(days=build.project.horizon_days)))
-    threads = build.project.runtime.threads
-    ranker, rehearsal = on_threads(
-        lambda rows: Ranker.fit(rows, pool["linear"], max(threads // 2, 1), pool["traits"]),
-        [examples, earlier],
-        threads,
-    )
+    examples, totals = Examples.read(db, "training_set", pool["features"]), pool["order_totals"]
+    windows, threads = len(np.unique(examples.cutoffs)), build.project.runtime.threads
 
-    history = pool["order_ndcg"] or {FIRST_GUESS: 0}
+    def fit(last_cutoff: date) -> Ranker | None:
+        known = (ndcg for cutoff, ndcg in totals.items() if cutoff <= last_cutoff.isoformat())
+        ignored = untrusted(pool["impersonal"], windows, best_order(known, POPULARITIES))
+        return Ranker.fit(
+            examples.up_to(np.datetime64(last_cutoff)), pool["linear"], max(threads // 2, 1), ignored
+        )
+
+    # Overlapping windows share views, so the rehearsal's last window ends where the gate's begins.
+    horizon = timedelta(days=build.project.horizon_days)
+    ranker, rehearsal = on_threads(fit, [build.cutoff - horizon, build.cutoff - 2 * horizon], threads)
     window = Examples.read(db, "gate_rows", pool["features"])
     verdict = judge(
-        ranker, rehearsal, window, db.execute("from gate_orders").fetchnumpy(), _best(history, history)
+        ranker, rehearsal, window, db.execute("from gate_orders").fetchnumpy(), best_order(totals.values())
     )
 
     gains = ranker.importance(examples) if ranker else np.zeros(len(examples.features))
@@ -51,15 +50,16 @@ def write_ranker(build: Build) -> None:
         "negatives": pool["negatives"],
         "positives": pool["positives"],
         "gate": asdict(verdict),
-        "best_popularity": _best(history.keys() & POPULARITIES, history),
+        "best_popularity": best_order(totals.values(), POPULARITIES),
     }
     build.figures(groups=len(examples), gate_difference=verdict.difference)
+    if ranker and windows < ENOUGH_WINDOWS:
+        build.note(
+            f"With {windows} closed windows the ranker learns tastes on top of popularity. "
+            f"From {ENOUGH_WINDOWS} it also learns which titles rise and fall."
+        )
     if not verdict.users or not verdict.passed:
         build.note(verdict.reason)
-
-
-def _best(orders: Iterable[str], ndcg: dict[str, float]) -> str:
-    return max(orders, key=lambda order: (ndcg[order], order))
 
 
 def _held_back(build: Build) -> str | None:

@@ -1,6 +1,5 @@
 """Pool the labelled candidates of many earlier cutoffs, all of whose windows end by this one."""
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
 
@@ -13,8 +12,9 @@ from recsys_dagster.parallel import on_threads
 from recsys_dagster.plugins import plugin_sources
 from recsys_dagster.progress import track
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.features import features_of, trait_names
+from recsys_dagster.ranking.features import features_of, impersonal_names
 from recsys_dagster.ranking.labels import Window, negative_policy, window_after
+from recsys_dagster.ranking.model import ENOUGH_WINDOWS
 from recsys_dagster.ranking.replay import Replayed, replay
 from recsys_dagster.ranking.training_cache import CutoffRows, load_rows, save_rows
 from recsys_dagster.retrieval.scene import Scene, Timeline
@@ -23,10 +23,10 @@ from recsys_dagster.store.batches import append_all
 from recsys_dagster.store.table import digest
 
 # Bounds that keep training from growing with the service.
-USERS_PER_CUTOFF = 1000
+USERS_PER_CUTOFF = 700
 GATE_USERS = 2000
 ENOUGH_GROUPS = 8_000
-MIN_CUTOFFS, MAX_CUTOFFS = 12, 96
+MAX_CUTOFFS = 96
 CUTOFFS_PER_HORIZON = 4
 
 
@@ -41,7 +41,7 @@ def earlier_cutoffs(project: Project, cutoff: date, first_view: date) -> list[da
 
 
 def is_enough(groups: int, cutoffs: int) -> bool:
-    return groups >= ENOUGH_GROUPS and cutoffs >= MIN_CUTOFFS
+    return groups >= ENOUGH_GROUPS and cutoffs >= ENOUGH_WINDOWS
 
 
 def outside_inputs(build: Build, day: date) -> object:
@@ -53,14 +53,13 @@ def outside_inputs(build: Build, day: date) -> object:
 
 def write_training_set(build: Build) -> None:
     project, pool = build.project, _Pool(build)
-    totals: Counter[str] = Counter()
-    cutoffs, groups = [], 0
+    totals: dict[str, dict[str, float]] = {}
+    groups = 0
 
     def pooled() -> Iterator[dict[str, pa.Table]]:
         nonlocal groups
         for cutoff, made in track(pool.rows(), "earlier cutoffs"):
-            cutoffs.append(cutoff)
-            totals.update(made.order_totals)
+            totals[cutoff.isoformat()] = made.order_totals
             groups += made.groups
             yield {"training_set": made.rows}
 
@@ -70,19 +69,19 @@ def write_training_set(build: Build) -> None:
     build.append("gate_orders", pa.table(gate.order_ndcg))
     if project.exposure.weigh_training and not pool.define_weights(build.cutoff):
         build.note("Training is not weighted by exposure: the log does not identify the examination curve.")
-    if not cutoffs:
+    if not totals:
         build.db.execute("create table training_set as from gate_rows limit 0")
     build.about.facts |= {
         "features": [feature.name for feature in features_of(project)],
         "linear": [feature.name for feature in features_of(project) if feature.linear],
-        "traits": trait_names(features_of(project)),
+        "impersonal": impersonal_names(features_of(project)),
         "negatives": negative_policy(project),
         "positives": project.ranking.positives if project.impressions else "all",
-        "order_ndcg": {order: total / groups for order, total in totals.items()} if groups else {},
+        "order_totals": totals,
     }
     build.figures(
         groups=groups,
-        cutoffs=len(cutoffs),
+        cutoffs=len(totals),
         positives=build.value("select count_if(label = 1) from training_set") or 0,
     )
 
@@ -163,7 +162,7 @@ class _Pool:
         inherited = {
             key: value
             for key, value in build.about.lineage.items()
-            if key.startswith("setting ") or key == "item_enrichment"
+            if key.startswith("setting ") or key.endswith("item_enrichment")
         }
         model = build.inputs["item_embeddings"].about.facts["model"] if self.project.has_text else None
         return digest([cutoff, code_version(), sources, inherited, model, outside_inputs(build, end)])

@@ -68,6 +68,7 @@ class Candidates:
 
 def retrieve(routes: dict[Route, int], batch: Batch) -> Candidates:
     """Ask each fitted route for its share, and merge the answers."""
+    assert len(batch) <= 2**13, "a user, a title and a position must fit in one key"
     found = {route.name: route.search(batch, depth) for route, depth in routes.items()}
     proposals = [answer.pairs for answer in found.values()]
     keys = np.concatenate([pairs.rows.astype(np.int64) << 24 | pairs.titles for pairs in proposals])

@@ -12,6 +12,7 @@ from recsys_dagster.content.vectors import load_card_vectors
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.eligibility import define_item_rules
+from recsys_dagster.retrieval.hot_titles import HotTitles
 from recsys_dagster.retrieval.pairs import starts_of
 from recsys_dagster.retrieval.titles import (
     NOT_OFFERED,
@@ -126,6 +127,7 @@ class Timeline:
     def _titles(self, cutoff: date, users: Users) -> Titles:
         rows = self.db.sql("select * exclude (series, title, first_seen_at) from title_rows").to_arrow_table()
         count, horizon = len(rows), np.float32(self.project.horizon_days * 86_400)
+        viewing = Viewing.count(users.titles, users.ages, users.devices, users.lengths, count)
         return Titles(
             cutoff=cutoff,
             horizon_days=self.project.horizon_days,
@@ -136,7 +138,8 @@ class Timeline:
             people=_tokens(rows["people"]),
             spaces=self._spaces(rows),
             offers=self._offers(count),
-            viewing=Viewing.count(users.titles, users.ages, users.devices, users.lengths, count),
+            viewing=viewing,
+            hot=HotTitles.count(users.starts, users.titles, users.ages, viewing),
         )
 
     def _spaces(self, rows: pa.Table) -> dict[str, np.ndarray]:

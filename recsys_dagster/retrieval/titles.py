@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from recsys_dagster.retrieval.hot_titles import HotTitles
 from recsys_dagster.retrieval.viewing import Viewing
 
 TEXT = "text"
@@ -59,6 +60,7 @@ class Titles:
     """Unit vectors by the name of their space, with zeros where one is missing."""
     offers: Offers
     viewing: Viewing
+    hot: HotTitles
     typical_text: np.ndarray = field(init=False)
     """The unit mean of the text vectors of what is viewed."""
     typicality: np.ndarray = field(init=False)

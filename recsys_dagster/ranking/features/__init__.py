@@ -14,7 +14,7 @@ from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.users import Batch
 
-__all__ = ["Feature", "FeatureTable", "all_features", "features_of", "trait_names"]
+__all__ = ["Feature", "FeatureTable", "all_features", "features_of", "impersonal_names"]
 
 KEY_COLUMNS = ("cutoff", "user_id", "series", "label", "positives", "weight", "user_code", "title_code")
 
@@ -52,9 +52,10 @@ def features_of(project: Project) -> list[Feature]:
     return features
 
 
-def trait_names(features: Sequence[Feature]) -> list[str]:
-    """Return the features that describe a title by anything but its shares of views."""
-    return [feature.name for feature in features if feature.per == "title" and feature not in items.SHARES]
+def impersonal_names(features: Sequence[Feature]) -> list[str]:
+    """Return the built-in features that say how a title fares with everyone."""
+    by_route = {f"{route}_{part}" for route in ("popularity", "new") for part in ("score", "rank")}
+    return [feature.name for feature in features if feature in items.FEATURES or feature.name in by_route]
 
 
 class FeatureTable:

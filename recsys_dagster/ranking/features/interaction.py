@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from recsys_dagster.ranking.features.base import FROM_BOTH, NO_HISTORY, Feature, has, log_age
+from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_VIEWS, NO_HISTORY, Feature, has, log_age
 from recsys_dagster.ranking.features.users import (
     history_length,
     idle_time,
@@ -13,6 +13,7 @@ from recsys_dagster.ranking.features.users import (
     taste_for_old,
     taste_for_popular,
 )
+from recsys_dagster.retrieval import hot_titles
 from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.similarity import nearest_viewed
 from recsys_dagster.retrieval.titles import TEXT
@@ -27,6 +28,15 @@ def text_affinity(batch: Batch, candidates: Candidates) -> np.ndarray:
         batch.user_vectors(TEXT) @ titles.typical_text
     )
     return candidates.scores[TEXT] - shared_by_all
+
+
+def audience_lift(batch: Batch, candidates: Candidates) -> np.ndarray:
+    hot, pairs = batch.titles.hot, candidates.pairs
+    lifts = batch.profile(hot_titles.LATEST, np.ones(len(batch.history), np.float32)) @ hot.lift
+    lifts /= np.sqrt(np.minimum(batch.users.lengths, hot_titles.LATEST) + 2)[
+        :, None
+    ]  # views are not independent
+    return lifts[pairs.rows, hot.columns[pairs.titles]]
 
 
 def same_wave(batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -90,6 +100,12 @@ FEATURES = [
         missing="The title, or each of those, has no text vector.",
         when=lambda project: project.has_text,
         default=False,
+    ),
+    interaction(
+        "audience_lift",
+        compute=audience_lift,
+        meaning="For the 64 titles of the moment: how much more than others those with this history pick it. Else 0.",
+        known=FROM_VIEWS,
     ),
     interaction(
         "same_wave",

@@ -46,16 +46,15 @@ def genre_code(titles: Titles) -> np.ndarray:
     return np.array([*codes, np.nan])[titles.genres.first]
 
 
-SHARES = [
-    item(
-        f"share_{scale}",
-        compute=partial(log_share, scale=scale),
-        meaning=f"Log of the title's share of first views, at a half-life of {scale} (h is the horizon).",
-    )
-    for scale in SCALES
-]
 FEATURES = [
-    *SHARES,
+    *(
+        item(
+            f"share_{scale}",
+            compute=partial(log_share, scale=scale),
+            meaning=f"Log of the title's share of first views, at a half-life of {scale} (h is the horizon).",
+        )
+        for scale in SCALES
+    ),
     item(
         "viewers",
         compute=lambda titles: np.log(titles.viewing.viewers + 0.5),

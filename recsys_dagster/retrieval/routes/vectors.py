@@ -28,7 +28,7 @@ class VectorRoute(Route):
 
     def search(self, batch: Batch, depth: int) -> Found:
         queries = self.queries(batch)
-        asks = queries.any(axis=1)
+        asks = np.asarray(queries.any(axis=1))
         found = np.full((len(batch), depth), NO_TITLE, np.int32)
         if asks.any():
             found[asks] = self.nearest.search(queries[asks], batch.audience[asks], batch.seen[asks], depth)[0]
@@ -41,7 +41,7 @@ class VectorRoute(Route):
 
     def figures(self, batch: Batch, depth: int) -> dict[str, float]:
         queries = self.queries(batch)
-        asks = queries.any(axis=1)
+        asks = np.asarray(queries.any(axis=1))
         if not (self.nearest.is_approximate and asks.any()):
             return {}
         recall = self.nearest.recall(queries[asks], batch.audience[asks], batch.seen[asks], depth)
