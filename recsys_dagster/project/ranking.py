@@ -9,9 +9,9 @@ from recsys_dagster.project.section import Section
 
 DEFAULT_ROUTES = {
     "popularity": 30,
-    "people": 20,
+    "people": 30,
     "covisitation": 20,
-    "new": 15,
+    "new": 20,
     "text": 10,
     "vectors": 10,
     "genres": 10,

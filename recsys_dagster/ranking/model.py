@@ -17,7 +17,12 @@ from recsys_dagster.retrieval.pairs import Pairs
 from recsys_dagster.store import Connection
 
 ROUNDS = 30
-TREE_SETTINGS = {"min_child_weight": 20, "colsample_bynode": 0.3, "lambdarank_num_pair_per_sample": 6}
+TREE_SETTINGS = {
+    "learning_rate": 0.15,
+    "min_child_weight": 20,
+    "colsample_bynode": 0.3,
+    "lambdarank_num_pair_per_sample": 6,
+}
 IMPORTANCE_GROUPS = 100
 ENOUGH_WINDOWS = 24
 MIN_GROUPS = 50  # with fewer, a simple order is the better guess

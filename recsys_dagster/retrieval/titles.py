@@ -24,6 +24,11 @@ class Tokens:
     """Each title's leading value, or -1."""
     names: pa.Array
 
+    def of_relatives(self, per_title: np.ndarray) -> np.ndarray:
+        """Sum a value over the other titles that have each of a title's people or genres."""
+        with_own = self.matrix @ (self.matrix.T @ per_title)
+        return np.maximum(with_own - per_title * np.diff(self.matrix.indptr), 0)
+
 
 @dataclass
 class Offers:

@@ -4,10 +4,9 @@ import zlib
 from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_CATALOGUE, Feature, has, log_age
-from recsys_dagster.retrieval.titles import Titles
+from recsys_dagster.retrieval.titles import Titles, Tokens
 from recsys_dagster.retrieval.viewing import SCALES
 
 item = partial(Feature, family="item", per="title", linear=True)
@@ -22,22 +21,17 @@ def share_curve(titles: Titles, scale: str) -> np.ndarray:
     return (log_share(titles, scale) + 5) ** 2  # centred near a share of 1%
 
 
-def of_relatives(tokens: csr_array, per_title: np.ndarray) -> np.ndarray:
-    """Sum a value over the other titles that have each of a title's people or genres."""
-    return np.maximum(tokens @ (tokens.T @ per_title) - per_title * np.diff(tokens.indptr), 0)
-
-
-def relatives_share(tokens: csr_array, titles: Titles) -> np.ndarray:
+def relatives_share(tokens: Tokens, titles: Titles) -> np.ndarray:
     recent = titles.viewing.popularity["h"]
-    return np.log(of_relatives(tokens, recent) / (recent.sum() + 1) + 1e-5)
+    return np.log(tokens.of_relatives(recent) / (recent.sum() + 1) + 1e-5)
 
 
 def people_titles(titles: Titles) -> np.ndarray:
-    return of_relatives(titles.people.matrix, np.ones(len(titles)))
+    return titles.people.of_relatives(np.ones(len(titles)))
 
 
 def people_appeal(titles: Titles) -> np.ndarray:
-    return of_relatives(titles.people.matrix, np.log1p(titles.viewing.viewers)) / (people_titles(titles) + 1)
+    return titles.people.of_relatives(np.log1p(titles.viewing.viewers)) / (people_titles(titles) + 1)
 
 
 def genre_code(titles: Titles) -> np.ndarray:
@@ -122,14 +116,14 @@ FEATURES = [
     ),
     item(
         "people_share",
-        compute=lambda titles: relatives_share(titles.people.matrix, titles),
+        compute=lambda titles: relatives_share(titles.people, titles),
         meaning="Log of the share of recent views that went to its people's other titles.",
         known=FROM_BOTH,
         when=has("people"),
     ),
     item(
         "genre_share",
-        compute=lambda titles: relatives_share(titles.genres.matrix, titles),
+        compute=lambda titles: relatives_share(titles.genres, titles),
         meaning="Log of the share of recent views that went to other titles of its genres.",
         known=FROM_BOTH,
         when=has("genre"),

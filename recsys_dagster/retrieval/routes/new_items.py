@@ -9,16 +9,17 @@ from recsys_dagster.retrieval.users import Batch
 
 
 class NewItems(Route):
-    """Titles under one horizon old, by viewers for their age."""
+    """Titles under one horizon old, by their promise: early viewers, a recent release, and known people."""
 
     reason = "New"
 
     def fit(self, scene: Scene, audience_size: int) -> None:
         titles = scene.titles
+        early_rate = (titles.viewing.viewers + 0.5) / np.sqrt(titles.age + 0.1)
+        known_people = 1 + np.log1p(titles.people.of_relatives(titles.viewing.viewers))
+        promise = early_rate * known_people / (1 + np.nan_to_num(np.maximum(titles.release_age, 0)))
         is_new = titles.age <= 1
-        self.scores = np.where(is_new, (titles.viewing.viewers + 0.5) / np.sqrt(titles.age + 0.01), 0).astype(
-            np.float32
-        )
+        self.scores = np.where(is_new, promise, 0).astype(np.float32)
         self.order = np.argsort(-self.scores, kind="stable")[: is_new.sum()].astype(np.int32)
 
     def search(self, batch: Batch, depth: int) -> Found:
