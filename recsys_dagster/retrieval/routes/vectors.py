@@ -20,7 +20,7 @@ class VectorRoute(Route):
     has_linear_score = True
 
     def index(self, vectors: np.ndarray, scene: Scene, audience_size: int) -> None:
-        self.vectors, self.has_vector = vectors, vectors.any(axis=1)
+        self.vectors, self.has_vector = vectors, np.asarray(vectors.any(axis=1))
         self.nearest = Nearest(vectors, scene.titles.offers.allowed & self.has_vector, audience_size)
 
     def queries(self, batch: Batch) -> np.ndarray:
