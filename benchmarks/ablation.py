@@ -19,7 +19,7 @@ from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features import Feature, FeatureTable, all_features, features_of, impersonal_names
 from recsys_dagster.ranking.labels import window_after
-from recsys_dagster.ranking.model import Ranker, untrusted
+from recsys_dagster.ranking.model import Ranker, traits_beside
 from recsys_dagster.ranking.replay import ndcg_of, replay
 from recsys_dagster.ranking.simple_orders import POPULARITIES, best_order
 from recsys_dagster.ranking.training_set import USERS_PER_CUTOFF, earlier_cutoffs, is_enough
@@ -144,8 +144,8 @@ def _train(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> Non
             linear = [feature.name for feature in variant.features if feature.linear]
             examples = _examples(timeline, pa.concat_tables(pool), variant)
             windows = len(np.unique(examples.cutoffs))
-            ignored = untrusted(impersonal_names(variant.features), windows, best_order(totals, POPULARITIES))
-            variant.ranker = Ranker.fit(examples, linear, timeline.project.runtime.threads, ignored)
+            traits = traits_beside(best_order(totals, POPULARITIES), impersonal_names(variant.features))
+            variant.ranker = Ranker.fit(examples, linear, timeline.project.runtime.threads, traits, windows)
     if not all(variant.ranker for group in groups for variant in group):
         raise SystemExit(f"There is too little history before {cutoff} to train a ranker.")
 

@@ -32,20 +32,31 @@ MIN_GROUPS = 50  # with fewer, a simple order is the better guess
 class Ranker:
     features: list[str]
     columns: list[int]
-    """The features that it reads."""
+    """The features that the trees read."""
     prior: Prior
     trees: Trees
 
     @classmethod
     def fit(
-        cls, examples: Examples, linear: list[str], threads: int, ignored: Sequence[str] = ()
+        cls, examples: Examples, linear: list[str], threads: int, traits: Sequence[str] = (), windows: int = 0
     ) -> Ranker | None:
-        """Return None when there is too little to learn from. The prior reads the `linear` features."""
+        """Return None when there is too little to learn from. The prior reads the `linear` features.
+
+        All users of a window meet the same titles, so evidence on `traits`, which say how a title will fare,
+        grows with `windows` and not with users. Trees would learn its accidents by heart, and never see them.
+        The prior goes halfway to what they forecast, once there are enough windows.
+        """
         if len(examples) < MIN_GROUPS:
             return None
-        columns = [place for place, name in enumerate(examples.features) if name not in ignored]
-        columns = columns or list(range(len(examples.features)))
-        prior = Prior.fit(examples, [place for place in columns if examples.features[place] in linear])
+        everything = list(range(len(examples.features)))
+        columns = [place for place in everything if examples.features[place] not in traits] or everything
+
+        def prior_on(places: list[int]) -> Prior:
+            return Prior.fit(examples, [place for place in places if examples.features[place] in linear])
+
+        prior = prior_on(columns)
+        if windows >= ENOUGH_WINDOWS:
+            prior = prior_on(everything).halfway_to(prior)
         trees = Trees.fit(
             examples.values[columns].T,
             examples.labels,
@@ -96,11 +107,6 @@ class Ranker:
         return cls(features, columns, Prior(**json.loads(prior)), Trees.load(trees))
 
 
-def untrusted(impersonal: Sequence[str], windows: int, best_popularity: str) -> list[str]:
-    """Return the features that a ranker with so few windows should ignore.
-
-    All users of a window meet the same titles, so evidence on which titles rise and fall grows with windows,
-    not with users. Until there are enough, the ranker keeps the best popularity and learns only tastes.
-    """
-    anchor = f"share_{POPULARITIES[best_popularity]}"
-    return [name for name in impersonal if name != anchor] if windows < ENOUGH_WINDOWS else []
+def traits_beside(best_popularity: str, impersonal: Sequence[str]) -> list[str]:
+    """Return the impersonal features but the best popularity, which every ranker rests on."""
+    return [name for name in impersonal if name != f"share_{POPULARITIES[best_popularity]}"]

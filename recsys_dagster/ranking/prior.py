@@ -49,6 +49,14 @@ class Prior:
             weights += _newton_step(x, weights, groups, credit / (1 + places / TOP), penalty)
         return cls(columns, means.tolist(), (weights / scales).tolist())
 
+    def halfway_to(self, narrower: Prior) -> Prior:
+        """Return the mean of this prior and one fitted to the same rows with some of its features."""
+        theirs = dict(zip(narrower.columns, narrower.weights, strict=True))
+        ours = zip(self.columns, self.weights, strict=True)
+        return Prior(
+            self.columns, self.means, [(weight + theirs.get(column, 0)) / 2 for column, weight in ours]
+        )
+
     def terms(self, values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Yield each of its features' columns, and what that adds to each row's score."""
         for column, mean, weight in zip(self.columns, self.means, self.weights, strict=True):

@@ -10,7 +10,7 @@ from recsys_dagster.parallel import on_threads
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.gate import judge
 from recsys_dagster.ranking.lambdamart import PARAMETERS
-from recsys_dagster.ranking.model import ENOUGH_WINDOWS, ROUNDS, TREE_SETTINGS, Ranker, untrusted
+from recsys_dagster.ranking.model import ENOUGH_WINDOWS, ROUNDS, TREE_SETTINGS, Ranker, traits_beside
 from recsys_dagster.ranking.simple_orders import POPULARITIES, best_order
 from recsys_dagster.store import Build, Check
 from recsys_dagster.store.table import digest
@@ -23,9 +23,9 @@ def write_ranker(build: Build) -> None:
 
     def fit(last_cutoff: date) -> Ranker | None:
         known = (ndcg for cutoff, ndcg in totals.items() if cutoff <= last_cutoff.isoformat())
-        ignored = untrusted(pool["impersonal"], windows, best_order(known, POPULARITIES))
+        traits = traits_beside(best_order(known, POPULARITIES), pool["impersonal"])
         return Ranker.fit(
-            examples.up_to(np.datetime64(last_cutoff)), pool["linear"], max(threads // 2, 1), ignored
+            examples.up_to(np.datetime64(last_cutoff)), pool["linear"], max(threads // 2, 1), traits, windows
         )
 
     # Overlapping windows share views, so the rehearsal's last window ends where the gate's begins.

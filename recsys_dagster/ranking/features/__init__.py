@@ -55,7 +55,11 @@ def features_of(project: Project) -> list[Feature]:
 def impersonal_names(features: Sequence[Feature]) -> list[str]:
     """Return the built-in features that say how a title fares with everyone."""
     by_route = {f"{route}_{part}" for route in ("popularity", "new") for part in ("score", "rank")}
-    return [feature.name for feature in features if feature in items.FEATURES or feature.name in by_route]
+    return [
+        feature.name
+        for feature in features
+        if (feature in items.FEATURES and feature.linear) or feature.name in by_route
+    ]
 
 
 class FeatureTable:

@@ -28,7 +28,7 @@ class Feature:
     when: Callable[[Project], object] = lambda project: True
     """Whether a project has what it needs."""
     linear: bool = False
-    """Whether the linear prior reads it as well as the trees. That wants a value on a log-like scale."""
+    """Whether the linear prior reads it. That wants a value on a log-like scale."""
     default: bool = True
     """False where validation found no gain for its cost: it is then used only when named."""
 
