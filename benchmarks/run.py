@@ -2,23 +2,25 @@
 
     python benchmarks/run.py DATA [PART]... --peer 'PYTHON peer_rectools.py' --scorer score.py
 
-DATA holds a folder with a project.toml for each project. The parts are quality, speed, embedding, scale
-and ablation; by default, all.
+DATA holds a folder with a project.toml for each project. The parts are quality, speed, embedding, growth,
+scale, dask and ablation; by default, all.
 """
 
 import os
 import platform
 import shlex
+import sys
 import tempfile
 from pathlib import Path
 
 import click
-from harness import REPORTED, Bench
+from growth import growth
+from harness import REPORTED, Bench, measure
 from quality import quality
 from scale import scale
 from speed import TIMED, first_embedding, speed
 
-PARTS = ("quality", "speed", "embedding", "scale", "ablation")
+PARTS = ("quality", "speed", "embedding", "growth", "scale", "dask", "ablation")
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -70,8 +72,14 @@ def main(data, parts, peer, scorer, projects, vector_cache, **size):
             speed(bench, cutoffs(TIMED))
         if "embedding" in parts:
             first_embedding(bench, cutoffs({name: TIMED[name] for name in ("movies", "streaming")}))
+        if "growth" in parts:
+            growth(bench)
         if "scale" in parts:
             scale(bench, **size)
+        if "dask" in parts:
+            script = Path(__file__).with_name("dask_cluster.py")
+            for name, days in cutoffs({"clicks": TIMED["clicks"]}).items():
+                print(measure(sys.executable, script, bench.project(name), days[0]).output)
         if "ablation" in parts:  # last, since it works in this process, whose memory a timed command inherits
             from ablation import ablation
 

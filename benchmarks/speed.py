@@ -3,6 +3,7 @@
 import csv
 import sys
 from datetime import date, timedelta
+from pathlib import Path
 
 from harness import COST, DAGSTER, RECSYS, Bench, Cost, Store, heading, row
 
@@ -35,6 +36,7 @@ def speed(bench: Bench, cutoffs: dict[str, list[str]]) -> None:
         _row(name, f"`dagster asset materialize`, {first}, empty store", store.measure(*_materialize(first)))
         _row(name, "`dagster asset materialize`, nothing changed", _median(store, *_materialize(first)))
         store.remove()
+        _through_the_ui(bench, name, first)
 
 
 def first_embedding(bench: Bench, cutoffs: dict[str, list[str]]) -> None:
@@ -69,6 +71,15 @@ def _short_commands(bench: Bench, name: str, store: Store, day: date) -> None:
         _row(name, work, _median(store, RECSYS, *arguments))
     loading = _median(store, sys.executable, "-c", "from recsys_dagster import defs")
     _row(name, "loading the definitions", loading)
+
+
+def _through_the_ui(bench: Bench, name: str, first: date) -> None:
+    store, second = bench.store(name), first + timedelta(days=1)
+    launched = store.measure(sys.executable, Path(__file__).with_name("ui.py"), first, second, second)
+    works = (f"{first}, empty store", f"{second}, the next day", "nothing changed")
+    for work, seconds in zip(works, launched.output.split(), strict=True):
+        row(name, f"the UI, {work}", f"{float(seconds):.2f}", *[""] * 4)
+    store.remove()
 
 
 def _materialize(day: date) -> list[object]:
