@@ -7,7 +7,7 @@ from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.period import Period
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.rule_check import rule_breaks
+from recsys_dagster.ranking.rule_check import complaint, rule_breaks
 from recsys_dagster.retrieval.eligibility import define_item_rules
 from recsys_dagster.store import Connection, Store
 from recsys_dagster.store.forgotten import define_is_forgotten
@@ -72,6 +72,6 @@ def list_problems(
             "If that is right, use `recsys publish --allow-fewer-users`"
         )
     return {
-        "rules_hold": ", ".join(f"{rows:,} rows break {rule}" for rule, rows in breaks.items()) or None,
+        "rules_hold": complaint(breaks),
         "enough_users": too_few,
     }

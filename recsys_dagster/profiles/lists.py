@@ -8,7 +8,7 @@ from recsys_dagster.evaluation.ranking_metrics import ranks_by_score
 from recsys_dagster.packaged import query
 from recsys_dagster.profiles.model import feature_blocks, load_ranker, score
 from recsys_dagster.profiles.readers import reader_batches, vectors_of
-from recsys_dagster.ranking.rule_check import rule_breaks
+from recsys_dagster.ranking.rule_check import complaint, rule_breaks
 from recsys_dagster.sources.as_of import define_as_of
 from recsys_dagster.store import Build, Check
 from recsys_dagster.store.key_columns import key_columns
@@ -43,7 +43,7 @@ def write_recommendations(build: Build) -> None:
 def _broken_rules(build: Build) -> str | None:
     lists = "(select user_id, item_id from ranked_pairs)"
     breaks = rule_breaks(build.db, build.project, build.cutoff, build.project.end_of(build.cutoff), lists)
-    return ", ".join(f"{rows:,} rows break {rule}" for rule, rows in breaks.items()) or None
+    return complaint(breaks)
 
 
 RULES_HOLD = Check(

@@ -1,6 +1,6 @@
 """The independent rule check, as the checks that lists pass before they are published."""
 
-from recsys_dagster.ranking.rule_check import rule_breaks
+from recsys_dagster.ranking.rule_check import complaint, rule_breaks
 from recsys_dagster.store import Build, Check
 
 
@@ -20,7 +20,7 @@ def _rule_check(name: str, description: str, covers: set[str] | None) -> Check:
     def find(build: Build) -> str | None:
         broken = _broken_rules(build)
         rules = covers or broken.keys() - {"seen", "series_twice"}
-        return ", ".join(f"{count:,} rows: {rule}" for rule, count in broken.items() if rule in rules) or None
+        return complaint({rule: rows for rule, rows in broken.items() if rule in rules})
 
     return Check(name, description, find)
 

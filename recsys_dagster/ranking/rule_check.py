@@ -58,3 +58,7 @@ def rule_breaks(
         breaks |= count("seen", cutoff=cutoff)
     db.execute("drop view checked_lists; drop table checked_items; drop table checked_users")
     return {rule: rows for rule, rows in breaks.items() if rows}
+
+
+def complaint(breaks: dict[str, int]) -> str | None:
+    return ", ".join(f"{rows:,} rows break {rule}" for rule, rows in breaks.items()) or None

@@ -59,10 +59,7 @@ def simple_lists(db: Connection, orders: Sequence[str], depth: int, users: str) 
         span = f"select {columns} from candidate_rows where user_code between {wanted[0]} and {wanted[-1]}"
         rows = db.sql(span).to_arrow_table()
         rows = as_arrays(rows.filter(np.isin(rows["user_code"].to_numpy(), wanted, kind="table")))
-        pairs = Pairs.of_lengths(
-            np.diff(np.searchsorted(rows["user_code"], wanted), append=len(rows["user_code"])),
-            rows["title_code"],
-        )
+        pairs = Pairs.of_rows(rows, wanted)
         for order in orders:
             scores = order_scores(order, pairs.titles, popularity, rows.get(f"{TEXT}_score"))
             best = pairs.best(scores, depth)

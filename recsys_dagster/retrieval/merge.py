@@ -56,10 +56,9 @@ class Candidates:
     @classmethod
     def from_rows(cls, rows: dict[str, np.ndarray], user_codes: np.ndarray) -> Candidates:
         """Read back rows of `candidate_rows` for users in order of their code."""
-        lengths = np.diff(np.searchsorted(rows["user_code"], user_codes), append=len(rows["user_code"]))
         names = [column.removesuffix("_rank") for column in rows if column.endswith("_rank")]
         return cls(
-            Pairs.of_lengths(lengths, rows["title_code"]),
+            Pairs.of_rows(rows, user_codes),
             rows["item_code"],
             {name: rows[f"{name}_score"] for name in names},
             {name: rows[f"{name}_rank"] for name in names},

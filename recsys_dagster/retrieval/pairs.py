@@ -49,6 +49,12 @@ class Pairs:
         return cls(starts_of(lengths), np.repeat(np.arange(len(lengths), dtype=np.int32), lengths), titles)
 
     @classmethod
+    def of_rows(cls, rows: dict[str, np.ndarray], user_codes: np.ndarray) -> Pairs:
+        """Read stored rows that hold just these users, in the order of their codes."""
+        firsts = np.searchsorted(rows["user_code"], user_codes)
+        return cls.of_lengths(np.diff(firsts, append=len(rows["user_code"])), rows["title_code"])
+
+    @classmethod
     def of_matrix(cls, matrix: csr_array) -> Pairs:
         matrix.sum_duplicates()
         return cls.of_lengths(np.diff(matrix.indptr), matrix.indices)

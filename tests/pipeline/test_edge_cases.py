@@ -156,7 +156,7 @@ def test_a_fault_in_the_filter_stops_the_lists(tmp_path, monkeypatch):
         return f"select * replace (99 as age) from (\n{query(name)}\n)" if "users" in name else query(name)
 
     monkeypatch.setattr(as_of, "query", everyone_is_an_adult)
-    with pytest.raises(UserError, match=r"recommendations .* not published.* rows: age"):
+    with pytest.raises(UserError, match=r"recommendations .* not published.* rows break age"):
         build(tmp_path)
     assert open_workspace(tmp_path / "project.toml").store.cutoffs("recommendations") == []
 
