@@ -28,7 +28,7 @@ PARAMETERS: dict[str, Any] = {
     "seed": 0,
     "disable_default_eval_metric": True,
 }
-
+BINNING_ROWS = 20_000  # finding the bins' edges from every row would take longer than training
 
 _IMPORTING = threading.Lock()
 
@@ -68,8 +68,10 @@ class Trees:
         on_gpu = xgboost.build_info()["USE_CUDA"] and shutil.which("nvidia-smi")
         parameters = PARAMETERS | {"nthread": threads, "device": "cuda" if on_gpu else "cpu"} | parameters
         # One thread finds the bin edges, which would otherwise vary with the number of threads.
+        bins, sample = parameters["max_bin"], features[:: max(len(features) // BINNING_ROWS, 1)]
+        edges = xgboost.QuantileDMatrix(sample, max_bin=bins, nthread=1)
         rows = xgboost.QuantileDMatrix(
-            features, labels, base_margin=prior, max_bin=parameters["max_bin"], nthread=1
+            features, labels, base_margin=prior, max_bin=bins, ref=edges, nthread=threads
         )
         rows.set_info(group=group_sizes, weight=group_weights)
         return cls.load(bytes(xgboost.train(parameters, rows, rounds).save_raw("ubj")))

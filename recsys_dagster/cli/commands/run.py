@@ -18,9 +18,13 @@ def command(cutoff: date, until: date | None) -> None:
     """Build a cutoff's lists, metrics and report. What is up to date is reused."""
     if until and until < cutoff:
         raise click.BadParameter(f"{until} is before the cutoff {cutoff}", param_hint="--until")
-    workspace = current_workspace()
-    from recsys_dagster.orchestration.session import run_and_report
-
-    gc.freeze()  # else the collector walks Dagster's many classes again and again, and once more at exit
+    # Left on, the collector would walk Dagster's many classes again and again, and once more at exit.
+    gc.disable()
+    try:
+        workspace = current_workspace()
+        from recsys_dagster.orchestration.session import run_and_report
+    finally:
+        gc.freeze()
+        gc.enable()
     days = ((until or cutoff) - cutoff).days + 1
     run_and_report(workspace, [cutoff + timedelta(days=day) for day in range(days)])
