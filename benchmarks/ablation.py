@@ -17,9 +17,9 @@ from recsys_dagster.evaluation.intervals import paired_interval
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
-from recsys_dagster.ranking.features import Feature, FeatureTable, all_features, features_of, impersonal_names
+from recsys_dagster.ranking.features import Feature, FeatureTable, all_features, features_of, roles_of
 from recsys_dagster.ranking.labels import window_after
-from recsys_dagster.ranking.model import Ranker, traits_beside
+from recsys_dagster.ranking.model import Ranker
 from recsys_dagster.ranking.replay import ndcg_of, replay
 from recsys_dagster.ranking.simple_orders import POPULARITIES, best_order
 from recsys_dagster.ranking.training_set import USERS_PER_CUTOFF, earlier_cutoffs, is_enough
@@ -141,11 +141,9 @@ def _train(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> Non
             counts[place] += len(pools[place][-1]["user_code"].unique())
     for group, pool in zip(groups, pools, strict=True):
         for variant in group if pool else ():
-            linear = [feature.name for feature in variant.features if feature.linear]
-            examples = _examples(timeline, pa.concat_tables(pool), variant)
-            windows = len(np.unique(examples.cutoffs))
-            traits = traits_beside(best_order(totals, POPULARITIES), impersonal_names(variant.features))
-            variant.ranker = Ranker.fit(examples, linear, timeline.project.runtime.threads, traits, windows)
+            examples, roles = _examples(timeline, pa.concat_tables(pool), variant), roles_of(variant.features)
+            popularity = best_order(totals, POPULARITIES)
+            variant.ranker = Ranker.fit(examples, roles, timeline.project.runtime.threads, popularity)
     if not all(variant.ranker for group in groups for variant in group):
         raise SystemExit(f"There is too little history before {cutoff} to train a ranker.")
 

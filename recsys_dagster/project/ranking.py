@@ -9,19 +9,18 @@ from recsys_dagster.project.section import Section
 
 DEFAULT_ROUTES = {
     "popularity": 30,
-    "people": 30,
+    "people": 20,
     "covisitation": 20,
-    "new": 20,
+    "new": 30,
     "text": 10,
     "vectors": 10,
-    "genres": 10,
 }
 DEFAULT_FAMILIES = ("user", "item", "interaction", "retrieval", "context")
 
 
 class Retrieval(Section):
     routes: dict[str, Annotated[int, Field(ge=0, le=1500)]] = {}
-    """How many titles a route proposes, where the default does not suit: `{ factorisation = 20, text = 0 }`.
+    """How many titles a route proposes, where the default does not suit: `{ genres = 10, text = 0 }`.
     The routes are `popularity`, `people`, `covisitation`, `new`, `text`, `vectors`, `genres`,
     `factorisation`, and your own as `"module:Class"`. `popularity` always proposes enough to fill a list."""
     history_half_life: float = Field(default=4.0, gt=0)
@@ -48,6 +47,9 @@ class Ranking(Section):
     """With `[impressions]`, titles shown and not viewed are the preferred negatives. `sampled` ignores the log."""
     positives: Literal["all", "after_impression"] = "all"
     """`after_impression` trains only on views that follow an impression of the title."""
+    discovery: float = Field(default=0.4, ge=0, le=1)
+    """The last place of a list of five or more is chosen with this share of popularity's pull left out.
+    It shows more of the catalogue. 0 keeps the ranker's order."""
     max_per_genre: int | None = Field(default=None, ge=1)
     """Diversity: titles past this many of one leading genre move below all others."""
 

@@ -10,7 +10,7 @@ from recsys_dagster.project import Project
 from recsys_dagster.retrieval.pairs import Pairs, lookup
 from recsys_dagster.retrieval.scene import Scene, Timeline
 
-NEGATIVES = 30  # per group; keeping them all takes twice as long, for no clear gain
+NEGATIVES = 16  # per group; more take longer, for no clear gain
 
 
 def negative_policy(project: Project) -> str:

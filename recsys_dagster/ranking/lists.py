@@ -9,7 +9,7 @@ from recsys_dagster.ranking.features import FeatureTable
 from recsys_dagster.ranking.gate import RANKER
 from recsys_dagster.ranking.model import Ranker
 from recsys_dagster.ranking.reasons import best_routes, find_reasons
-from recsys_dagster.ranking.rerank import cap_genres
+from recsys_dagster.ranking.rerank import SHORTEST_WITH_DISCOVERY, cap_genres, discover
 from recsys_dagster.ranking.simple_orders import order_scores, popularity_scores
 from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.pairs import Pairs
@@ -38,6 +38,8 @@ class ListMaker:
     features: FeatureTable
     ranker: Ranker | None
     served: str
+    best_popularity: str
+    discovery: float
     max_per_genre: int | None
     list_size: int
     kept_ranks: int
@@ -52,14 +54,16 @@ class ListMaker:
             scores = self.ranker.score(values)
         else:
             scores = order_scores(self.served, pairs.titles, self.popularity, candidates.scores.get(TEXT))
-        order = pairs.best(scores, len(pairs))
-        ranks = ranker_ranks = _ranks(pairs, order)
+        order = own_order = pairs.best(scores, len(pairs))
         if self.ranker and self.served != RANKER:
-            ranker_ranks = _ranks(pairs, pairs.best(self.ranker.score(values), len(pairs)))
+            own_order = pairs.best(self.ranker.score(values), len(pairs))
+        if self.discovery and self.served == RANKER and self.list_size >= SHORTEST_WITH_DISCOVERY:
+            fame = np.log(self.popularity[self.best_popularity] + np.float32(0.1))
+            merit = scores - self.discovery * fame[pairs.titles]
+            order = order[discover(pairs.take(order), merit[order], self.list_size)]
         if self.max_per_genre:
             order = order[cap_genres(pairs.take(order), self.titles.genres.first, self.max_per_genre)]
-            ranks = _ranks(pairs, order)
-        return Ranked(values, scores, ranker_ranks, ranks, order)
+        return Ranked(values, scores, _ranks(pairs, own_order), _ranks(pairs, order), order)
 
     def __call__(self, task: tuple[Users, pa.Table]) -> dict[str, pa.Table]:
         users, rows = task

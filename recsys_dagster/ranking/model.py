@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_dagster.ranking.examples import Examples
+from recsys_dagster.ranking.features.base import Roles
 from recsys_dagster.ranking.lambdamart import Trees
 from recsys_dagster.ranking.prior import Prior
-from recsys_dagster.ranking.simple_orders import POPULARITIES
+from recsys_dagster.ranking.simple_orders import FIRST_GUESS, POPULARITIES
 from recsys_dagster.retrieval.pairs import Pairs
 from recsys_dagster.store import Connection
 
-ROUNDS = 30
+ROUNDS = 25
 TREE_SETTINGS = {
     "learning_rate": 0.15,
     "min_child_weight": 20,
@@ -24,7 +25,6 @@ TREE_SETTINGS = {
     "lambdarank_num_pair_per_sample": 6,
 }
 IMPORTANCE_GROUPS = 100
-ENOUGH_WINDOWS = 24
 MIN_GROUPS = 50  # with fewer, a simple order is the better guess
 
 
@@ -38,25 +38,29 @@ class Ranker:
 
     @classmethod
     def fit(
-        cls, examples: Examples, linear: list[str], threads: int, traits: Sequence[str] = (), windows: int = 0
+        cls, examples: Examples, roles: Roles, threads: int, popularity: str = FIRST_GUESS
     ) -> Ranker | None:
-        """Return None when there is too little to learn from. The prior reads the `linear` features.
+        """Return None when there is too little to learn from. Every part rests on the given `popularity`.
 
-        All users of a window meet the same titles, so evidence on `traits`, which say how a title will fare,
-        grows with `windows` and not with users. Trees would learn its accidents by heart, and never see them.
-        The prior goes halfway to what they forecast, once there are enough windows.
+        All users of a window meet the same titles, so evidence on how a title will fare grows with windows
+        and not with users. Trees would learn its accidents by heart, and never see the impersonal features.
+        The prior goes halfway to what trends forecast.
         """
         if len(examples) < MIN_GROUPS:
             return None
-        everything = list(range(len(examples.features)))
-        columns = [place for place in everything if examples.features[place] not in traits] or everything
+        names, anchor = examples.features, f"share_{POPULARITIES[popularity]}"
 
-        def prior_on(places: list[int]) -> Prior:
-            return Prior.fit(examples, [place for place in places if examples.features[place] in linear])
+        def columns_without(barred: Sequence[str]) -> list[int]:
+            kept = [place for place, name in enumerate(names) if name not in barred or name == anchor]
+            return kept or columns_without(())
 
-        prior = prior_on(columns)
-        if windows >= ENOUGH_WINDOWS:
-            prior = prior_on(everything).halfway_to(prior)
+        def prior_without(barred: Sequence[str]) -> Prior:
+            return Prior.fit(
+                examples, [place for place in columns_without(barred) if names[place] in roles.linear]
+            )
+
+        prior = prior_without(()).halfway_to(prior_without(roles.trends))
+        columns = columns_without(roles.impersonal)
         trees = Trees.fit(
             examples.values[columns].T,
             examples.labels,
@@ -105,8 +109,3 @@ class Ranker:
     def read(cls, db: Connection) -> Ranker:
         features, columns, prior, trees = db.execute("from ranker_model").fetchall()[0]
         return cls(features, columns, Prior(**json.loads(prior)), Trees.load(trees))
-
-
-def traits_beside(best_popularity: str, impersonal: Sequence[str]) -> list[str]:
-    """Return the impersonal features but the best popularity, which every ranker rests on."""
-    return [name for name in impersonal if name != f"share_{POPULARITIES[best_popularity]}"]

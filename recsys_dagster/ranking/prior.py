@@ -10,9 +10,9 @@ import numpy as np
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.retrieval.pairs import Pairs
 
-PENALTY = 0.01  # per group, on standardised weights
+PENALTY = 0.003  # per group, on standardised weights
 PRIOR_GROUPS = 1000  # penalised as if there were this many more, which tames a young log
-TOP = 8  # a positive that the fit puts this far down counts half
+TOP = 20  # a positive that the fit puts this far down counts half
 
 
 @dataclass(frozen=True)

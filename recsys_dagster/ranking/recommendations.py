@@ -29,6 +29,8 @@ def list_maker(db: Connection, project: Project, scene: Scene, ranker: Table) ->
         features=FeatureTable(features_of(project), scene.titles),
         ranker=Ranker.read(db) if facts["trained"] else None,
         served=facts["gate"]["served"],
+        best_popularity=facts["best_popularity"],
+        discovery=project.ranking.discovery,
         max_per_genre=project.ranking.max_per_genre,
         list_size=project.list_size,
         kept_ranks=kept_ranks(project.list_size),

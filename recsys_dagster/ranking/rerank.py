@@ -4,6 +4,21 @@ import numpy as np
 
 from recsys_dagster.retrieval.pairs import Pairs
 
+SHORTEST_WITH_DISCOVERY = 5  # in a shorter list, the last place matters too much
+
+
+def discover(ordered: Pairs, merit: np.ndarray, list_size: int) -> np.ndarray:
+    """Return an order of `ordered` in which a list's last place goes to the most `merit` from there down.
+
+    >>> pairs = Pairs.of_lengths(np.array([5]), np.arange(5))
+    >>> discover(pairs, merit=np.array([0, 9, 1, 2, 3]), list_size=3).tolist()
+    [0, 1, 4, 2, 3]
+    """
+    is_settled = ordered.places < list_size - 1
+    is_ahead = is_settled.copy()
+    is_ahead[ordered.best(np.where(is_settled, np.nan, merit), 1)] = True
+    return ordered.best(is_ahead.astype(np.float32), len(ordered))
+
 
 def cap_genres(ordered: Pairs, genres: np.ndarray, cap: int) -> np.ndarray:
     """Return an order of `ordered` in which titles past `cap` of one genre follow all others.

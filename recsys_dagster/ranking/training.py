@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from recsys_dagster.parallel import on_threads
 from recsys_dagster.ranking.examples import Examples
+from recsys_dagster.ranking.features.base import Roles
 from recsys_dagster.ranking.gate import judge
 from recsys_dagster.ranking.lambdamart import PARAMETERS
-from recsys_dagster.ranking.model import ENOUGH_WINDOWS, ROUNDS, TREE_SETTINGS, Ranker, traits_beside
+from recsys_dagster.ranking.model import ROUNDS, TREE_SETTINGS, Ranker
 from recsys_dagster.ranking.simple_orders import POPULARITIES, best_order
 from recsys_dagster.store import Build, Check
 from recsys_dagster.store.table import digest
@@ -19,14 +20,12 @@ from recsys_dagster.store.table import digest
 def write_ranker(build: Build) -> None:
     db, pool = build.db, build.inputs["training_set"].about.facts
     examples, totals = Examples.read(db, "training_set", pool["features"]), pool["order_totals"]
-    windows, threads = len(np.unique(examples.cutoffs)), build.project.runtime.threads
+    threads = build.project.runtime.threads
 
     def fit(last_cutoff: date) -> Ranker | None:
         known = (ndcg for cutoff, ndcg in totals.items() if cutoff <= last_cutoff.isoformat())
-        traits = traits_beside(best_order(known, POPULARITIES), pool["impersonal"])
-        return Ranker.fit(
-            examples.up_to(np.datetime64(last_cutoff)), pool["linear"], max(threads // 2, 1), traits, windows
-        )
+        earlier, popularity = examples.up_to(np.datetime64(last_cutoff)), best_order(known, POPULARITIES)
+        return Ranker.fit(earlier, Roles(**pool["roles"]), max(threads // 2, 1), popularity)
 
     # Overlapping windows share views, so the rehearsal's last window ends where the gate's begins.
     horizon = timedelta(days=build.project.horizon_days)
@@ -53,11 +52,6 @@ def write_ranker(build: Build) -> None:
         "best_popularity": best_order(totals.values(), POPULARITIES),
     }
     build.figures(groups=len(examples), gate_difference=verdict.difference)
-    if ranker and windows < ENOUGH_WINDOWS:
-        build.note(
-            f"With {windows} closed windows the ranker learns tastes on top of popularity. "
-            f"From {ENOUGH_WINDOWS} it also learns which titles rise and fall."
-        )
     if not verdict.users or not verdict.passed:
         build.note(verdict.reason)
 

@@ -1,10 +1,14 @@
 """Pool the labelled candidates of many earlier cutoffs, all of whose windows end by this one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from recsys_dagster.evaluation.exposure.weights import define_view_weights, weights_digest
 from recsys_dagster.packaged import code_version
@@ -12,9 +16,8 @@ from recsys_dagster.parallel import on_threads
 from recsys_dagster.plugins import plugin_sources
 from recsys_dagster.progress import track
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.features import features_of, impersonal_names
+from recsys_dagster.ranking.features import features_of, roles_of
 from recsys_dagster.ranking.labels import Window, negative_policy, window_after
-from recsys_dagster.ranking.model import ENOUGH_WINDOWS
 from recsys_dagster.ranking.replay import Replayed, replay
 from recsys_dagster.ranking.training_cache import CutoffRows, load_rows, save_rows
 from recsys_dagster.retrieval.scene import Scene, Timeline
@@ -23,9 +26,10 @@ from recsys_dagster.store.batches import append_all
 from recsys_dagster.store.table import digest
 
 # Bounds that keep training from growing with the service.
-USERS_PER_CUTOFF = 700
-GATE_USERS = 2000
-ENOUGH_GROUPS = 8_000
+USERS_PER_CUTOFF = 400
+GATE_USERS = 1000
+ENOUGH_GROUPS = 5_000
+ENOUGH_WINDOWS = 24
 MAX_CUTOFFS = 96
 CUTOFFS_PER_HORIZON = 4
 
@@ -63,18 +67,20 @@ def write_training_set(build: Build) -> None:
             groups += made.groups
             yield {"training_set": made.rows}
 
-    append_all(build, pooled())
-    gate = pool.gate_rows()
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as aside:
+        replaying = aside.submit(pool.gate_replay())
+        append_all(build, pooled())
+    gate = replaying.result()
     build.append("gate_rows", gate.rows)
     build.append("gate_orders", pa.table(gate.order_ndcg))
     if project.exposure.weigh_training and not pool.define_weights(build.cutoff):
         build.note("Training is not weighted by exposure: the log does not identify the examination curve.")
     if not totals:
         build.db.execute("create table training_set as from gate_rows limit 0")
+    features = features_of(project)
     build.about.facts |= {
-        "features": [feature.name for feature in features_of(project)],
-        "linear": [feature.name for feature in features_of(project) if feature.linear],
-        "impersonal": impersonal_names(features_of(project)),
+        "features": [feature.name for feature in features],
+        "roles": asdict(roles_of(features)),
         "negatives": negative_policy(project),
         "positives": project.ranking.positives if project.impressions else "all",
         "order_totals": totals,
@@ -106,11 +112,10 @@ class _Pool:
             if is_enough(groups, count):
                 return
 
-    def gate_rows(self) -> Replayed:
-        """Return all candidates of the last closed window."""
+    def gate_replay(self) -> Callable[[], Replayed]:
+        """Return the work of replaying all candidates of the last closed window. It needs no database."""
         cutoff = self.build.cutoff - timedelta(days=self.project.horizon_days)
-        task = self._cut(cutoff, GATE_USERS)
-        return next(on_threads(lambda _: self._replay(*task, sample_negatives=False), [None], 1))
+        return partial(self._replay, *self._cut(cutoff, GATE_USERS), sample_negatives=False)
 
     def define_weights(self, day: date) -> bool:
         """Return whether views up to `day` are weighted by exposure, and if so define their weights."""

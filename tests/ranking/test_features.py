@@ -1,10 +1,12 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from recsys_dagster.errors import UserError
 from recsys_dagster.ranking.features import FeatureTable, all_features, features_of
+from recsys_dagster.ranking.features.catalogue import faded
 from recsys_dagster.retrieval.merge import retrieve
 from recsys_dagster.retrieval.routes import routes_of
 from tests import services
@@ -33,6 +35,13 @@ def test_every_feature_computes_and_is_missing_only_where_it_says_so(built):
         row = values[feature.name]
         assert np.isfinite(row).any() and not np.isinf(row).any(), feature.name
         assert not (feature.missing.startswith("Never") and np.isnan(row).any()), feature.name
+
+
+def test_a_catalogue_trait_counts_from_that_of_what_is_viewed_and_fades_with_viewers():
+    viewers = np.array([0, 10, 90, 0])
+    titles = SimpleNamespace(viewing=SimpleNamespace(viewers=viewers, popularity={"4h": viewers}))
+    values = faded(titles, lambda _: np.array([11, 11, 1, np.nan]))  # the mean over views is 2
+    assert values == pytest.approx([9, 4.5, -0.1, np.nan], nan_ok=True)
 
 
 def test_days_left_is_missing_before_the_oldest_dump(built):

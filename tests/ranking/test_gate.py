@@ -10,6 +10,7 @@ import pytest
 
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.ranking.examples import Examples
+from recsys_dagster.ranking.features.base import Roles
 from recsys_dagster.ranking.gate import RANKER, judge
 from recsys_dagster.ranking.model import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
@@ -44,10 +45,18 @@ def shuffled(rows):
 def test_a_trained_ranker_passes_and_one_trained_on_shuffled_labels_does_not():
     random, signal = np.random.default_rng(0), [1, 1.5, *[0] * 20]
     training, window = examples(random, 300, signal), examples(random, 300, signal)
-    sound = verdict(Ranker.fit(training, training.features, threads=1), window)
+    sound = verdict(Ranker.fit(training, Roles(training.features), threads=1), window)
     assert (sound.passed, sound.served) == (True, RANKER) and sound.low > 0
-    broken = verdict(Ranker.fit(shuffled(training), training.features, threads=1), window)
+    broken = verdict(Ranker.fit(shuffled(training), Roles(training.features), threads=1), window)
     assert (broken.passed, broken.served) == (False, RIVAL)
+
+
+def test_trees_never_read_an_impersonal_feature_and_a_trend_gets_about_half_its_weight():
+    training = examples(np.random.default_rng(0), 2000, [1, 1, 1])
+    personal, trait, trend = training.features
+    ranker = Ranker.fit(training, Roles(training.features, [trait, trend], [trend]), threads=1)
+    assert [ranker.features[column] for column in ranker.columns] == [personal]
+    assert np.array(ranker.prior.weights) / ranker.prior.weights[0] == pytest.approx([1, 1, 0.5], abs=0.1)
 
 
 def test_constant_scores_are_stopped_even_when_the_rival_is_no_better():
@@ -71,7 +80,7 @@ def test_a_stopped_ranker_is_not_served_and_the_check_and_report_say_so(tmp_path
         return fit(shuffled(rows), *arguments)
 
     monkeypatch.setattr(Ranker, "fit", on_shuffled_labels)
-    file = services.event_log(tmp_path, users=600, views=9_000)
+    file = services.event_log(tmp_path, users=1500, views=22_000)
     workspace = services.build(file, up_to=["user_histories"])
     run = run_cutoff(workspace, services.CUTOFF)
 

@@ -9,7 +9,7 @@ from recsys_dagster.ranking.rerank import cap_genres
 from recsys_dagster.retrieval.pairs import Pairs
 from recsys_dagster.retrieval.routes import routes_of
 from tests import services
-from tests.engine import per_user, timeline_of
+from tests.engine import facts, per_user, timeline_of
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -47,6 +47,20 @@ def test_max_per_genre_caps_full_lists_and_the_metrics_keep_the_uncapped_ones(bu
         != figure(capped, "served", "ndcg")
     )
     assert figure(capped, "served", "diversity") > figure(built, "served", "diversity")
+
+
+def test_discovery_gives_only_the_last_place_to_a_less_popular_title(built, built_copy):
+    plain = services.build(
+        services.configure(built_copy.project.file, ranking={"discovery": 0}), up_to=["recommendations"]
+    )
+    assert not services.rows(plain, "from reserve where rank != ranker_rank")
+    size, popularity = built.project.list_size, facts(built, "ranker")["best_popularity"]
+    assert not services.rows(built, f"from reserve where rank < {size} and rank != ranker_rank")
+    last = f"""select user_id, series, "{popularity}" from reserve join titles using (series)
+               where rank = {size} order by user_id"""
+    both = zip(services.rows(built, last), services.rows(plain, last), strict=True)
+    changed = [(found[2], displaced[2]) for found, displaced in both if found != displaced]
+    assert changed and all(found < displaced for found, displaced in changed)
 
 
 def test_the_longest_list_holds_all_that_a_user_may_play(tmp_path):

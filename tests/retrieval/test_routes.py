@@ -38,6 +38,20 @@ def test_all_the_proposals_leave_out_what_is_banned_or_unreleased(toy, kind, use
     assert toy.names(toy.search(kind, user)[1].pairs.titles) == titles
 
 
+@pytest.mark.parametrize(
+    ("years_since_release", "titles"), [(0.5, {"fresh", "gladiator"}), (3, {"fresh"}), (np.nan, {"fresh"})]
+)
+def test_an_unviewed_title_with_no_date_of_arrival_is_new_if_its_release_is(toy, years_since_release, titles):
+    before, is_undated = toy.scene.titles, np.array(toy.titles) == "gladiator"
+    undated = replace(
+        before,
+        age=np.where(is_undated, np.nan, before.age),
+        release_age=np.where(is_undated, years_since_release * 365 / before.horizon_days, np.nan),
+    )
+    _, found = replace(toy, scene=replace(toy.scene, titles=undated)).search("new", "ripley")
+    assert set(toy.names(found.pairs.titles)) == titles
+
+
 @pytest.mark.parametrize(("kind", "shared"), [("people", "Scott"), ("genres", "scifi")])
 def test_the_evidence_names_what_is_shared(toy, kind, shared):
     route, found = toy.search(kind, "ripley")

@@ -7,14 +7,14 @@ import numpy as np
 from recsys_dagster.errors import UserError, refuse_clashes, suggestion
 from recsys_dagster.plugins import load_plugin
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.features import context, in_common, interaction, items, users
-from recsys_dagster.ranking.features.base import Feature
+from recsys_dagster.ranking.features import catalogue, context, in_common, interaction, items, users
+from recsys_dagster.ranking.features.base import Feature, Roles
 from recsys_dagster.ranking.features.retrieval import route_features
 from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.users import Batch
 
-__all__ = ["Feature", "FeatureTable", "all_features", "features_of", "impersonal_names"]
+__all__ = ["Feature", "FeatureTable", "all_features", "features_of", "roles_of"]
 
 KEY_COLUMNS = ("cutoff", "user_id", "series", "label", "positives", "weight", "user_code", "title_code")
 
@@ -24,6 +24,7 @@ def all_features(project: Project) -> list[Feature]:
     return [
         *users.FEATURES,
         *items.FEATURES,
+        *catalogue.FEATURES,
         *in_common.FEATURES,
         *interaction.FEATURES,
         *route_features(project),
@@ -52,14 +53,11 @@ def features_of(project: Project) -> list[Feature]:
     return features
 
 
-def impersonal_names(features: Sequence[Feature]) -> list[str]:
-    """Return the built-in features that say how a title fares with everyone."""
-    by_route = {f"{route}_{part}" for route in ("popularity", "new") for part in ("score", "rank")}
-    return [
-        feature.name
-        for feature in features
-        if (feature in items.FEATURES and feature.linear) or feature.name in by_route
-    ]
+def roles_of(features: Sequence[Feature]) -> Roles:
+    trends = [feature.name for feature in features if feature in items.FEATURES]
+    traits = [feature.name for feature in features if feature in catalogue.FEATURES and feature.linear]
+    by_route = [f"{route}_{part}" for route in ("popularity", "new") for part in ("score", "rank")]
+    return Roles([feature.name for feature in features if feature.linear], trends + traits + by_route, trends)
 
 
 class FeatureTable:

@@ -1,6 +1,6 @@
 """What a feature is. One definition serves training, serving and the feature dictionary."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,6 +31,17 @@ class Feature:
     """Whether the linear prior reads it. That wants a value on a log-like scale."""
     default: bool = True
     """False where validation found no gain for its cost: it is then used only when named."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The names of the features that parts of the ranker treat alike."""
+
+    linear: Sequence[str]
+    impersonal: Sequence[str] = ()
+    """They say how a title fares with everyone."""
+    trends: Sequence[str] = ()
+    """Those of them that follow from its views so far."""
 
 
 def has(role: str) -> Callable[[Project], object]:

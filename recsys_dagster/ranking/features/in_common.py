@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recsys_dagster.ranking.features.base import has
+from recsys_dagster.ranking.features.catalogue import obscurity
 from recsys_dagster.ranking.features.interaction import interaction
 from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.pairs import Pairs, lookup
@@ -36,6 +37,10 @@ def in_common(batch: Batch, candidates: Candidates, field: str) -> np.ndarray:
 
 
 def affinity(batch: Batch, candidates: Candidates, field: str) -> np.ndarray:
+    return candidates.remembered(f"{field} affinity", lambda: _affinity(batch, candidates, field))
+
+
+def _affinity(batch: Batch, candidates: Candidates, field: str) -> np.ndarray:
     held, weights = _matches(batch, candidates, field, batch.weights)
     everyone = batch.titles.viewing.popularity["4h"]
     usual = (getattr(batch.titles, field).matrix.T @ everyone / (everyone.sum() + 1)).astype(np.float32)
@@ -44,14 +49,8 @@ def affinity(batch: Batch, candidates: Candidates, field: str) -> np.ndarray:
     return held.sum(np.log((weights + 0.5) / (expected + 0.5))) / np.sqrt(np.maximum(held.lengths, 1))
 
 
-def people_lately(batch: Batch, candidates: Candidates) -> np.ndarray:
-    held, weights = _matches(batch, candidates, "people", (batch.places < 5) / (batch.places + 1))
-    return np.log1p(3 * held.sum(weights))
-
-
-def people_followed(batch: Batch, candidates: Candidates) -> np.ndarray:
-    held, views = _counts(batch, candidates, "people")
-    return np.sqrt(held.sum(views / batch.titles.people.matrix.sum(axis=0)[held.titles]))
+def obscure_from_known_people(batch: Batch, candidates: Candidates) -> np.ndarray:
+    return affinity(batch, candidates, "people") * obscurity(batch.titles)[candidates.pairs.titles]
 
 
 def new_from_known_people(batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -86,15 +85,9 @@ FEATURES = [
         when=has("genre"),
     ),
     interaction(
-        "people_lately",
-        compute=people_lately,
-        meaning="How much the title's people appear in the user's last five titles.",
-        when=has("people"),
-    ),
-    interaction(
-        "people_followed",
-        compute=people_followed,
-        meaning="The root of the share of its people's work that the user has viewed.",
+        "obscure_from_known_people",
+        compute=obscure_from_known_people,
+        meaning="people_affinity times obscurity: a followed name matters most where little else is known.",
         when=has("people"),
     ),
     interaction(

@@ -1,16 +1,14 @@
 """Features of a user and a title together."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_VIEWS, NO_HISTORY, Feature, has, log_age
+from recsys_dagster.project import Project
+from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_VIEWS, NO_HISTORY, Feature, log_age
 from recsys_dagster.ranking.features.users import (
     history_length,
     idle_time,
-    taste_for_new,
-    taste_for_old,
     taste_for_popular,
 )
 from recsys_dagster.retrieval import hot_titles
@@ -20,6 +18,10 @@ from recsys_dagster.retrieval.titles import TEXT
 from recsys_dagster.retrieval.users import Batch
 
 interaction = partial(Feature, family="interaction", per="pair", known=FROM_BOTH, linear=True)
+
+
+def has_text_route(project: Project) -> bool:
+    return project.has_text and project.retrieval.routes.get(TEXT) != 0
 
 
 def text_affinity(batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -48,11 +50,6 @@ def same_wave(batch: Batch, candidates: Candidates) -> np.ndarray:
     return total
 
 
-def era_gap(batch: Batch, candidates: Candidates) -> np.ndarray:
-    pairs = candidates.pairs
-    return np.abs(log_age(batch.titles.release_age[pairs.titles], 0.1) - pairs.spread(taste_for_old(batch)))
-
-
 def popularity_gap(batch: Batch, candidates: Candidates) -> np.ndarray:
     viewers = batch.titles.viewing.viewers[candidates.pairs.titles].astype(np.float32)
     return np.abs(np.log(viewers + 0.5) - candidates.pairs.spread(taste_for_popular(batch)))
@@ -61,18 +58,6 @@ def popularity_gap(batch: Batch, candidates: Candidates) -> np.ndarray:
 def activity_match(batch: Batch, candidates: Candidates) -> np.ndarray:
     pairs = candidates.pairs
     return batch.titles.viewing.viewer_activity[pairs.titles] * pairs.spread(_activity(batch))
-
-
-def crossed(
-    batch: Batch, candidates: Candidates, per_user: Callable[[Batch], np.ndarray], trait: str
-) -> np.ndarray:
-    titles, codes = batch.titles, candidates.pairs.titles
-    per_title = (
-        log_age(titles.age[codes], 0.01)
-        if trait == "age"
-        else np.log(titles.viewing.viewers[codes] + 0.5, dtype=np.float32)
-    )
-    return per_title * candidates.pairs.spread(per_user(batch))
 
 
 def _activity(batch: Batch) -> np.ndarray:
@@ -91,7 +76,16 @@ FEATURES = [
         compute=text_affinity,
         meaning="The text cosine, less the part that any typical user and title have in common.",
         missing="The user or the title has no text vector.",
-        when=lambda project: project.has_text and project.retrieval.routes.get(TEXT) != 0,
+        when=has_text_route,
+    ),
+    interaction(
+        "text_by_activity",
+        compute=lambda batch, candidates: (
+            text_affinity(batch, candidates) * candidates.pairs.spread(_activity(batch))
+        ),
+        meaning="text_affinity times the log history length: a longer history says more of a taste.",
+        missing="The user or the title has no text vector.",
+        when=has_text_route,
     ),
     interaction(
         "nearest_viewed",
@@ -114,13 +108,6 @@ FEATURES = [
         when=lambda project: project.items,
     ),
     interaction(
-        "era_gap",
-        compute=era_gap,
-        meaning="How far the time since its release is from taste_for_old.",
-        missing="The title, or all of the history, has no release.",
-        when=has("released"),
-    ),
-    interaction(
         "popularity_gap",
         compute=popularity_gap,
         meaning="How far its log viewers are from taste_for_popular.",
@@ -130,23 +117,6 @@ FEATURES = [
         "activity_match",
         compute=activity_match,
         meaning="Positive when a heavy user meets a title of heavy users, or a light user one of light users.",
-    ),
-    interaction(
-        "viewers_by_activity",
-        compute=partial(crossed, per_user=_activity, trait="viewers"),
-        meaning="The title's viewers times the user's history length, in logs: light users stay with hits.",
-    ),
-    interaction(
-        "age_by_activity",
-        compute=partial(crossed, per_user=_activity, trait="age"),
-        meaning="The title's age times the user's history length, in logs.",
-        missing="The title has no age.",
-    ),
-    interaction(
-        "age_by_taste",
-        compute=partial(crossed, per_user=taste_for_new, trait="age"),
-        meaning="The title's log age times taste_for_new.",
-        missing="The user has no history, or the title no age.",
     ),
     interaction(
         "age_over_absence",

@@ -44,7 +44,8 @@ class Covisitation(Route):
         def lift(pairs: Pairs) -> np.ndarray:
             rate = self.base_rate[pairs.titles]
             prior = 0.3 * rate + 2e-4
-            return np.log((found.score(pairs) + prior) / (pairs.spread(evidence) * rate + prior))
+            ratio = (found.score(pairs) + prior) / (pairs.spread(evidence) * rate + prior)
+            return np.log(np.maximum(ratio, 1))  # weak links are cut, so a missing one says nothing
 
         return Found(found.pairs, lift)
 

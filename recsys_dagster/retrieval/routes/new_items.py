@@ -7,6 +7,8 @@ from recsys_dagster.retrieval.scene import Scene
 from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.users import Batch
 
+RECENT_RELEASE_DAYS = 366  # catalogues often give only the year
+
 
 class NewItems(Route):
     """Titles under one horizon old, by their promise: early viewers, a recent release, and known people."""
@@ -15,10 +17,13 @@ class NewItems(Route):
 
     def fit(self, scene: Scene, audience_size: int) -> None:
         titles = scene.titles
-        early_rate = (titles.viewing.viewers + 0.5) / np.sqrt(titles.age + 0.1)
+        # Without a date of arrival, a recent release that nobody has viewed is as new as can be.
+        is_awaited = np.isnan(titles.age) & (titles.release_age * titles.horizon_days <= RECENT_RELEASE_DAYS)
+        age = np.where(is_awaited, 0, titles.age)
+        early_rate = (titles.viewing.viewers + 0.5) / np.sqrt(age + 0.1)
         known_people = 1 + np.log1p(titles.people.of_relatives(titles.viewing.viewers))
         promise = early_rate * known_people / (1 + np.nan_to_num(np.maximum(titles.release_age, 0)))
-        is_new = titles.age <= 1
+        is_new = age <= 1
         self.scores = np.where(is_new, promise, 0).astype(np.float32)
         self.order = np.argsort(-self.scores, kind="stable")[: is_new.sum()].astype(np.int32)
 

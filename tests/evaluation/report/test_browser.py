@@ -41,7 +41,7 @@ def test_the_verdict_leads_and_every_section_follows(page):
     assert page.locator("#verdict").bounding_box()["y"] < 250
     sections = page.locator("section").evaluate_all("all => all.map(one => one.id)")
     assert {"quality", "losses", "slices", "health", "model", "samples", "cards"} <= set(sections)
-    assert "The re-ranker moves diversity" in page.inner_text("#health")
+    assert "It moves diversity" in page.inner_text("#health")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 

@@ -15,12 +15,13 @@ def content(build: Build) -> dict[str, Any] | None:
     systems, measured = _health(build), facts_of(build, "metrics")
     if "served" not in systems:
         return None
-    reranked = build.project.ranking.max_per_genre and measured.get("served_order") == "ranker"
+    settings = build.project.ranking
+    reranked = (settings.discovery or settings.max_per_genre) and measured.get("served_order") == "ranker"
     return {
         "systems": systems,
         "meanings": {name: text for name, text in MEANINGS.items() if systems["served"][name] is not None},
         "listed": measured.get("listed"),
-        "reranked": reranked and systems["served"]["diversity"] is not None,
+        "reranked": reranked,
         "cost": Results(build).gap("ranker"),
         "change": change_since_last(build),
     }
