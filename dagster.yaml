@@ -7,6 +7,9 @@ concurrency:
   runs:
     # One run uses every core it is given: see [runtime] in the project file.
     max_concurrent_runs: 1
+run_queue:
+  # By default, a run that is launched from the UI waits up to five seconds to start.
+  dequeue_interval_seconds: 1
 run_monitoring:
   # Frees the queue of runs that never start. The `close_killed_runs` sensor does so for killed ones.
   enabled: true

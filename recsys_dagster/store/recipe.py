@@ -12,7 +12,7 @@ from recsys_dagster.store.build import Build, publishing
 from recsys_dagster.store.checks import Check
 from recsys_dagster.store.connection import Connection
 from recsys_dagster.store.home import SOURCES, Store
-from recsys_dagster.store.table import About, Table, attach, digest, read_about
+from recsys_dagster.store.table import CODE, About, Table, attach, digest, read_about
 
 # Every asset may read these. The last two change no result, so they are in no fingerprint.
 ALWAYS_READ = ("timezone", "horizon_days", "labels")
@@ -47,11 +47,10 @@ class Recipe:
             }
             values = project.model_dump(include={*ALWAYS_READ, *self.settings}, mode="json")
             own = {f"setting {key}": digest(value) for key, value in values.items()}
+            own[CODE] = code_version()
             about = About("", lineage=self._agreed_lineage(own, inputs, cutoff))
             build = Build(self.name, cutoff, self._visible(project), store, db, about, inputs)
-            about.fingerprint = digest(
-                [self.name, cutoff, code_version(), about.lineage, self.also_reads(build)]
-            )
+            about.fingerprint = digest([self.name, cutoff, about.lineage, self.also_reads(build)])
 
             stored = read_about(db, store, self.name, cutoff)
             whole = all(path.exists() for path in self.also_writes(build))
@@ -74,7 +73,7 @@ class Recipe:
         return visible
 
     def _agreed_lineage(self, own: dict[str, str], inputs: dict[str, Table], cutoff: date) -> dict[str, str]:
-        """Merge the inputs' lineages, and refuse inputs that were built from different data."""
+        """Merge the inputs' lineages, and refuse inputs that were built from different data or code."""
         lineage = dict(own)
         for table in inputs.values():
             for origin, version in table.lineage.items():

@@ -12,6 +12,8 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.store.connection import Connection, identifier, literal
 from recsys_dagster.store.home import SOURCES, Store
 
+CODE = "the installed version"  # its key in a lineage
+
 
 def digest(value: object) -> str:
     """Return a short hash of anything that JSON can hold."""

@@ -122,6 +122,13 @@ def test_after_a_change_it_says_so_and_invents_no_contribution(built_copy, viewe
     assert "features" not in page
 
 
+def test_after_an_upgrade_it_invents_no_contribution(built, viewer, monkeypatch):
+    monkeypatch.setattr("recsys_dagster.cli.show.lookup.code_version", lambda: "upgraded")
+    page = show(built, "--user", viewer)
+    assert "has changed" in page
+    assert "features" not in page
+
+
 def test_what_is_unknown_is_named(built):
     [(title, item)] = services.rows(
         built, "select title, item_id from item_cards order by length(title) desc limit 1"

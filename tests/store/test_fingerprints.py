@@ -90,6 +90,13 @@ def test_an_input_built_under_another_setting_is_refused(toy):
         toy.make(replace(COUNTED, settings=["list_size"]))
 
 
+def test_an_input_built_by_other_code_is_refused(toy, monkeypatch):
+    toy.make(VIEWED)
+    monkeypatch.setattr("recsys_dagster.store.recipe.code_version", lambda: "upgraded")
+    with pytest.raises(UserError, match="the installed version changed"):
+        toy.make(COUNTED)
+
+
 def test_a_missing_input_names_the_command_that_builds_it(toy):
     with pytest.raises(UserError, match=r"viewed is not built for 2024-01-02.*recsys run"):
         toy.make(COUNTED)

@@ -6,11 +6,11 @@ from typing import Any
 
 from recsys_dagster.cli.text import plain
 from recsys_dagster.errors import UserError
-from recsys_dagster.packaged import query
+from recsys_dagster.packaged import code_version, query
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.eligibility import define_item_rules
 from recsys_dagster.store.browsing import Browser
-from recsys_dagster.store.table import digest
+from recsys_dagster.store.table import CODE, digest
 
 Row = dict[str, Any]
 
@@ -78,12 +78,13 @@ class Lookup:
 
     @cached_property
     def is_current(self) -> bool:
-        """Whether the lists were made from the tables and settings that are here now."""
+        """Whether the lists were made from the code, tables and settings that are here now."""
         now = {f"setting {key}": digest(value) for key, value in self.project.model_dump(mode="json").items()}
         for asset in self.tables.assets.values():
             now |= asset.lineage if asset.through else {asset.name: asset.about.fingerprint}
         then = self.tables.assets["recommendations"].about.lineage
-        return all(now.get(origin, version) == version for origin, version in then.items())
+        is_same_code = then.get(CODE) == code_version()
+        return is_same_code and all(now.get(origin, version) == version for origin, version in then.items())
 
 
 def label(item: Row) -> str:

@@ -44,8 +44,8 @@ def heading(lookup: Lookup, user: Row) -> Iterator[str]:
     yield f"User {plain(user['user_id'])} at {lookup.tables.cutoff}{traits}"
     if not lookup.is_current:
         yield (
-            "The data or the project file has changed since these lists were built, so this page may be "
-            f"incomplete or out of step. Run `recsys run --cutoff {lookup.tables.cutoff}`."
+            "The data, the project file or the installed version has changed since these lists were built, "
+            f"so this page may be incomplete or out of step. Run `recsys run --cutoff {lookup.tables.cutoff}`."
         )
 
 
