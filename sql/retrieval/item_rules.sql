@@ -1,7 +1,7 @@
 -- One row per item: the first rule that bars it from $instant through $until, or null if none does.
 -- The rules that depend on the user are in may_play.
 select
-    * replace (case when $rated then coalesce(min_age, 18) else 0 end as min_age),
+    * exclude (fields) replace (case when $rated then coalesce(min_age, 18) else 0 end as min_age),
     coalesce(list_position($offer_order::text[], offer), len($offer_order::text[]) + 1) as offer_rank,
     case
         when withdrawn then 'withdrawn'

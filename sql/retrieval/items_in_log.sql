@@ -4,6 +4,7 @@ select
     [item_id] as key,
     item_id as series,
     null::text as title,
+    []::text[] as fields,
     []::text[] as genres,
     []::text[] as people,
     null::date as released,
