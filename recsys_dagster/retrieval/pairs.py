@@ -28,6 +28,8 @@ def lookup(matrix: csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarr
     """Return a sparse matrix's values at the given places."""
     if not len(rows):
         return np.zeros(0, matrix.dtype)
+    if matrix.shape[0] * matrix.shape[1] <= len(rows):  # as with genres: few cells, each asked for often
+        return matrix.toarray()[rows, columns]
     matrix.sum_duplicates()  # sorts each row once, so that SciPy can bisect it
     return matrix[rows, columns]
 
