@@ -39,7 +39,8 @@ def test_all_the_proposals_leave_out_what_is_banned_or_unreleased(toy, kind, use
 
 
 @pytest.mark.parametrize(
-    ("years_since_release", "titles"), [(0.5, {"fresh", "gladiator"}), (3, {"fresh"}), (np.nan, {"fresh"})]
+    ("years_since_release", "titles"),
+    [(0.5, {"fresh", "gladiator"}), (3, {"fresh"}), (-0.5, {"fresh"}), (np.nan, {"fresh"})],
 )
 def test_an_unviewed_title_with_no_date_of_arrival_is_new_if_its_release_is(toy, years_since_release, titles):
     before, is_undated = toy.scene.titles, np.array(toy.titles) == "gladiator"

@@ -18,8 +18,10 @@ class NewItems(Route):
     def fit(self, scene: Scene, audience_size: int) -> None:
         titles = scene.titles
         # Without a date of arrival, a recent release that nobody has viewed is as new as can be.
-        is_awaited = np.isnan(titles.age) & (titles.release_age * titles.horizon_days <= RECENT_RELEASE_DAYS)
-        age = np.where(is_awaited, 0, titles.age)
+        days_out = titles.release_age * titles.horizon_days
+        age = np.where(
+            np.isnan(titles.age) & (days_out >= 0) & (days_out <= RECENT_RELEASE_DAYS), 0, titles.age
+        )
         early_rate = (titles.viewing.viewers + 0.5) / np.sqrt(age + 0.1)
         known_people = 1 + np.log1p(titles.people.of_relatives(titles.viewing.viewers))
         promise = early_rate * known_people / (1 + np.nan_to_num(np.maximum(titles.release_age, 0)))
