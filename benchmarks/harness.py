@@ -32,6 +32,8 @@ class Cost:
     megabytes: float
     """The peak resident memory of the command's largest process."""
     output: str
+    progress: str
+    """Its standard error."""
 
     def cells(self) -> list[str]:
         return [f"{self.wall:.2f}", f"{self.cpu:.1f}", f"{self.megabytes:,.0f}"]
@@ -51,7 +53,7 @@ def measure(*command: object, **environment: object) -> Cost:
         if process.returncode:
             sys.exit(f"{shlex.join(words)} failed:\n{output.read()[-2000:]}{errors.read()[-4000:]}")
         megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes, output.read())
+        return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes, output.read(), errors.read())
 
 
 @dataclass

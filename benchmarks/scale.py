@@ -41,11 +41,15 @@ def scale(
         walls.append(cost.wall)
         disk = sum(file.stat().st_size for file in store.home.rglob("*") if file.is_file())
         row(*cells, f"`recsys run`, empty store ({disk / 1e9:.2f} GB written)", *cost.cells())
+        for asset, seconds in re.findall(r"(?m)(\w+) +[\d,]+ rows +([\d.]+) s$", cost.progress):
+            row(*cells, f"of which `{asset}`", seconds, "", "")
         row(*cells, "`recsys run`, nothing changed", *store.run(cutoff).cells())
         row(*cells, "`recsys check`", *store.recsys("check").cells())
         row(
             *cells, "`recsys export recommendations`", *store.export(cutoff, folder / "lists.parquet").cells()
         )
+        user = store.recsys("sql", "select user_id from recommendations limit 1").output.split()[-1]
+        row(*cells, "`recsys show --user`", *store.recsys("show", "--user", user).cells())
         store.remove()
         shutil.rmtree(folder)
     print(f"\nTen times the users and views take {walls[1] / walls[0]:.1f} times as long.")

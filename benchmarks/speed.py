@@ -10,6 +10,7 @@ from harness import COST, DAGSTER, RECSYS, Bench, Cost, Store, heading, row
 # Each project's first run. The next day's follows on the same store.
 TIMED = {"clicks": ["2017-10-10"], "movies": ["2013-07-03"], "streaming": ["2026-04-19"]}
 WITH_PEER = ("clicks", "movies", "fiction")  # it reads one Parquet log with a one-column key
+NEXT_DAYS = {"movies": 5}  # where runs are short, and so noisy; otherwise one
 REPEATS = 3  # of commands that take seconds
 
 
@@ -23,7 +24,8 @@ def speed(bench: Bench, cutoffs: dict[str, list[str]]) -> None:
     for name, days in cutoffs.items():
         first = date.fromisoformat(days[0])
         store = bench.store(name)
-        for day, work in ((first, "empty store"), (first + timedelta(days=1), "the next day")):
+        for later in range(NEXT_DAYS.get(name, 1) + 1):
+            day, work = first + timedelta(days=later), "the next day" if later else "empty store"
             peer = bench.run_peer(name, day)[0] if bench.peer and name in WITH_PEER else None
             if peer:
                 _row(name, f"the peer, {day}", peer)
