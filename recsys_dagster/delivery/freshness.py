@@ -8,7 +8,7 @@ from recsys_dagster.evaluation.window import window_of
 from recsys_dagster.project import Project
 from recsys_dagster.store.connection import connect
 from recsys_dagster.store.home import SOURCES, Store
-from recsys_dagster.store.table import About, Table, digest, read_about
+from recsys_dagster.store.table import About, Table, read_about, settings_lineage
 
 Cause = Literal["unfinished", "window closed", "rows changed", "settings changed"]
 
@@ -60,7 +60,7 @@ def _why_stale(
         matters = day and name in sources and (window != "open" or day <= cutoff.isoformat())
         if matters and sources[name].digest_through(date.fromisoformat(day)) != version:
             return "rows changed"
-    settings = {f"setting {key}": digest(value) for key, value in project.model_dump(mode="json").items()}
+    settings = settings_lineage(project)
     if any(report.lineage.get(origin, version) != version for origin, version in settings.items()):
         return "settings changed"
     return None

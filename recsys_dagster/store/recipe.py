@@ -12,7 +12,7 @@ from recsys_dagster.store.build import Build, publishing
 from recsys_dagster.store.checks import Check
 from recsys_dagster.store.connection import Connection
 from recsys_dagster.store.home import SOURCES, Store
-from recsys_dagster.store.table import CODE, About, Table, attach, digest, read_about
+from recsys_dagster.store.table import CODE, About, Table, attach, digest, read_about, settings_lineage
 
 # Every asset may read these. The last two change no result, so they are in no fingerprint.
 ALWAYS_READ = ("timezone", "horizon_days", "labels")
@@ -45,9 +45,7 @@ class Recipe:
             inputs = {
                 name: attach(db, store, name, through if name in SOURCES else cutoff) for name in self.inputs
             }
-            values = project.model_dump(include={*ALWAYS_READ, *self.settings}, mode="json")
-            own = {f"setting {key}": digest(value) for key, value in values.items()}
-            own[CODE] = code_version()
+            own = settings_lineage(project, {*ALWAYS_READ, *self.settings}) | {CODE: code_version()}
             about = About("", lineage=self._agreed_lineage(own, inputs, cutoff))
             build = Build(self.name, cutoff, self._visible(project), store, db, about, inputs)
             about.fingerprint = digest([self.name, cutoff, about.lineage, self.also_reads(build)])

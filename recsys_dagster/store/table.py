@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.project import Project
 from recsys_dagster.store.connection import Connection, identifier, literal
 from recsys_dagster.store.home import SOURCES, Store
 
@@ -18,6 +19,12 @@ CODE = "the installed version"  # its key in a lineage
 def digest(value: object) -> str:
     """Return a short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:20]
+
+
+def settings_lineage(project: Project, keys: set[str] | None = None) -> dict[str, str]:
+    """Return the version of these top-level settings, or of all, as a lineage holds them."""
+    values = project.model_dump(include=keys, mode="json")
+    return {f"setting {key}": digest(value) for key, value in values.items()}
 
 
 @dataclass

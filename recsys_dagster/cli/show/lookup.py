@@ -10,7 +10,7 @@ from recsys_dagster.packaged import code_version, query
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.eligibility import define_item_rules
 from recsys_dagster.store.browsing import Browser
-from recsys_dagster.store.table import CODE, digest
+from recsys_dagster.store.table import CODE, settings_lineage
 
 Row = dict[str, Any]
 
@@ -79,7 +79,7 @@ class Lookup:
     @cached_property
     def is_current(self) -> bool:
         """Whether the lists were made from the code, tables and settings that are here now."""
-        now = {f"setting {key}": digest(value) for key, value in self.project.model_dump(mode="json").items()}
+        now = settings_lineage(self.project)
         for asset in self.tables.assets.values():
             now |= asset.lineage if asset.through else {asset.name: asset.about.fingerprint}
         then = self.tables.assets["recommendations"].about.lineage
