@@ -47,6 +47,7 @@ class ListMaker:
 
     def __post_init__(self) -> None:
         self.popularity = popularity_scores(self.titles)
+        self.fame = np.log(self.popularity[self.best_popularity] + np.float32(0.1))
 
     def rank(self, batch: Batch, candidates: Candidates) -> Ranked:
         pairs, values = candidates.pairs, self.features(batch, candidates)
@@ -58,8 +59,7 @@ class ListMaker:
         if self.ranker and self.served != RANKER:
             own_order = pairs.best(self.ranker.score(values), len(pairs))
         if self.discovery and self.served == RANKER and self.list_size >= SHORTEST_WITH_DISCOVERY:
-            fame = np.log(self.popularity[self.best_popularity] + np.float32(0.1))
-            merit = scores - self.discovery * fame[pairs.titles]
+            merit = scores - self.discovery * self.fame[pairs.titles]
             order = order[discover(pairs.take(order), merit[order], self.list_size)]
         if self.max_per_genre:
             order = order[cap_genres(pairs.take(order), self.titles.genres.first, self.max_per_genre)]

@@ -25,6 +25,10 @@ def has_text_route(project: Project) -> bool:
 
 
 def text_affinity(batch: Batch, candidates: Candidates) -> np.ndarray:
+    return candidates.remembered("text affinity", lambda: _text_affinity(batch, candidates))
+
+
+def _text_affinity(batch: Batch, candidates: Candidates) -> np.ndarray:
     pairs, titles = candidates.pairs, batch.titles
     shared_by_all = titles.typicality[pairs.titles] * pairs.spread(
         batch.user_vectors(TEXT) @ titles.typical_text
