@@ -13,7 +13,7 @@ import pyarrow as pa
 from harness import Bench, heading, row
 from threadpoolctl import threadpool_limits
 
-from recsys_dagster.evaluation.intervals import paired_interval
+from recsys_dagster.dataset.scene import Scene, Timeline
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
@@ -25,7 +25,7 @@ from recsys_dagster.ranking.simple_orders import POPULARITIES, best_order
 from recsys_dagster.ranking.training_set import USERS_PER_CUTOFF, earlier_cutoffs, is_enough
 from recsys_dagster.retrieval.merge import retrieve
 from recsys_dagster.retrieval.routes import KINDS, routes_of
-from recsys_dagster.retrieval.scene import Scene, Timeline
+from recsys_dagster.statistics.intervals import paired_interval
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import open_workspace
 
@@ -86,7 +86,7 @@ def variants_of(project: Project) -> list[list[Variant]]:
         if name != "popularity" and kind.for_project(name, project):  # popularity cannot be turned off
             label, depth = ("without", 0) if name in depths else ("with", ADDED_DEPTH)
             routes = project.retrieval.routes | {name: depth}
-            groups.append([changed(f"{label} the `{name}` route", "retrieval", routes=routes)])
+            groups.append([changed(f"{label} the `{name}` route", "dataset", routes=routes)])
     return groups
 
 

@@ -23,7 +23,7 @@ from urllib.request import urlopen
 
 import tomlkit
 
-from recsys_dagster.simulation.news import NEWS_CUTOFF, write_news
+from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF, write_news
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import open_workspace
 

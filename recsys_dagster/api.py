@@ -11,8 +11,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from recsys_dagster.delivery.browsing import Browser, browsing
 from recsys_dagster.errors import UserError
-from recsys_dagster.store.browsing import Browser, browsing
 from recsys_dagster.workspace import open_workspace
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ def open_workspace(project_file: Path | str | None = None, home: Path | str | No
     project_file = project_file or os.environ.get("RECSYS_PROJECT")
     home = home or os.environ.get("RECSYS_HOME")
     if not project_file:
-        from recsys_dagster.simulation.demo import demo_project
+        from recsys_dagster.onboarding.simulation.demo import demo_project
 
         return open_demo(demo_project(demo_folder(home)), home)
     project = load_project(Path(project_file).expanduser())

@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from recsys_dagster.workspace import open_workspace
 from tests import services
+from tests.built_projects import marked, plain, plain_once  # noqa: F401
 from tests.live_service import live, live_original  # noqa: F401
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"

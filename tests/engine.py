@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from recsys_dagster.dataset.scene import SCENE_INPUTS, Timeline
 from recsys_dagster.project.ranking import Ranking
-from recsys_dagster.retrieval.scene import SCENE_INPUTS, Timeline
 from recsys_dagster.store.reading import open_cutoff
 from tests import services
 

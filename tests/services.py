@@ -8,9 +8,9 @@ from pathlib import Path
 
 import tomlkit
 
-from recsys_dagster.simulation.export import write_event_log, write_warehouse
-from recsys_dagster.simulation.service import Service
-from recsys_dagster.simulation.vocabulary import VOCABULARIES
+from recsys_dagster.onboarding.simulation.export import write_event_log, write_warehouse
+from recsys_dagster.onboarding.simulation.service import Service
+from recsys_dagster.onboarding.simulation.vocabulary import VOCABULARIES
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import Workspace, open_workspace
 

@@ -3,10 +3,10 @@ import threading
 import pytest
 
 from benchmarks.dask_cluster import remade, two_workers
+from recsys_dagster.dataset import users
 from recsys_dagster.errors import UserError
 from recsys_dagster.parallel import map_batches, on_threads
 from recsys_dagster.project.ranking import Runtime
-from recsys_dagster.retrieval import users
 from tests import services
 
 

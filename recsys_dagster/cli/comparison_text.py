@@ -3,7 +3,7 @@
 from recsys_dagster.cli.text import aligned
 from recsys_dagster.errors import UserError
 from recsys_dagster.evaluation.comparison import Comparison, Difference, difference
-from recsys_dagster.evaluation.intervals import standing
+from recsys_dagster.statistics.intervals import standing
 
 VERDICTS = {
     "better": "A is better than B: the whole interval is above zero.",

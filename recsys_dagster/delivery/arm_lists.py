@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.delivery.arms import design_digest
 from recsys_dagster.delivery.assignment import arm_of, refuse_edits
 from recsys_dagster.errors import UserError
@@ -10,7 +11,6 @@ from recsys_dagster.packaged import query
 from recsys_dagster.project.experiment import Arm, Experiment
 from recsys_dagster.project.ranking import kept_ranks
 from recsys_dagster.ranking.simple_orders import COSINE, simple_lists
-from recsys_dagster.retrieval.eligibility import define_item_rules
 from recsys_dagster.sources.files import file_stamps, find_files
 from recsys_dagster.store import Build, literal
 

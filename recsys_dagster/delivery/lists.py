@@ -2,13 +2,13 @@
 
 from datetime import date
 
+from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.delivery import arms, shuffling
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.period import Period
+from recsys_dagster.lists.rule_check import complaint, rule_breaks
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.rule_check import complaint, rule_breaks
-from recsys_dagster.retrieval.eligibility import define_item_rules
 from recsys_dagster.store import Connection, Store
 from recsys_dagster.store.forgotten import define_is_forgotten
 

@@ -10,11 +10,11 @@ from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.freshness import cutoff_states
 from recsys_dagster.delivery.serving_log import publications
 from recsys_dagster.delivery.shards import remove_user
-from recsys_dagster.evaluation.report.people import remove_from_pages
 from recsys_dagster.llm.replies import seal_journals
 from recsys_dagster.project import Project
 from recsys_dagster.ranking import training_cache
 from recsys_dagster.ranking.training_set import earlier_cutoffs
+from recsys_dagster.report.people import remove_from_pages
 from recsys_dagster.store import Store, connect
 from recsys_dagster.store.activity import alone, is_idle
 from recsys_dagster.store.erase import erase_user

@@ -1,1 +1,1 @@
-"""Outcomes, metrics, experiments and the report."""
+"""Outcomes and metrics: how good a cutoff's lists turned out to be."""

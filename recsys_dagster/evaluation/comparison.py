@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_dagster.evaluation.intervals import Interval, paired_interval
 from recsys_dagster.evaluation.outcomes import define_series_of
-from recsys_dagster.evaluation.ranking_metrics import UserMetrics, metrics_of_hits
 from recsys_dagster.packaged import query
+from recsys_dagster.statistics.intervals import Interval, paired_interval
+from recsys_dagster.statistics.ranking_metrics import UserMetrics, metrics_of_hits
 from recsys_dagster.store import Connection
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.store.table import attach

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recsys_dagster.dataset.eligibility import define_may_play
 from recsys_dagster.evaluation.list_health import SAMPLE
-from recsys_dagster.evaluation.ranking_metrics import UserMetrics, metrics_of_hits
 from recsys_dagster.packaged import query
 from recsys_dagster.ranking.simple_orders import POPULARITIES, simple_lists
-from recsys_dagster.retrieval.eligibility import define_may_play
 from recsys_dagster.retrieval.merge import NOT_FOUND
+from recsys_dagster.statistics.ranking_metrics import UserMetrics, metrics_of_hits
 from recsys_dagster.store import Build, identifier
 from recsys_dagster.store.batches import limit_cache
 

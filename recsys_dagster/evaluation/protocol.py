@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import numpy as np
 
+from recsys_dagster.dataset.viewing import SCALES
 from recsys_dagster.evaluation.positives import Positives
 from recsys_dagster.ranking.simple_orders import POPULARITIES
-from recsys_dagster.retrieval.viewing import SCALES
 from recsys_dagster.store import Build
 
 NEGATIVES = {

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from recsys_dagster.evaluation.intervals import paired_interval
-from recsys_dagster.evaluation.ranking_metrics import UserMetrics
 from recsys_dagster.project import Project
+from recsys_dagster.statistics.intervals import paired_interval
+from recsys_dagster.statistics.ranking_metrics import UserMetrics
 from recsys_dagster.store import Build
 
 HEADLINE_K = 10

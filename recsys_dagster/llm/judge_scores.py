@@ -2,10 +2,10 @@
 
 from math import isfinite
 
-from recsys_dagster.evaluation.intervals import mean_interval
 from recsys_dagster.llm.asking import ask
 from recsys_dagster.packaged import query
 from recsys_dagster.sources.as_of import define_as_of
+from recsys_dagster.statistics.intervals import mean_interval
 from recsys_dagster.store import Build
 
 # For each sampled user: this many from the top of their list, and this many other candidates.

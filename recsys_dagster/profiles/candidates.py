@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
+from recsys_dagster.dataset.eligibility import define_may_play
 from recsys_dagster.packaged import query
 from recsys_dagster.profiles.readers import define_views, reader_batches, vectors_of
 from recsys_dagster.project import Project
-from recsys_dagster.retrieval.eligibility import define_may_play
 from recsys_dagster.store import Build
 
 # Items per held-out user that are labelled although they were not retrieved, to estimate what is missed.
@@ -21,8 +21,8 @@ def candidate_depth(project: Project) -> int:
 def write_candidates(build: Build) -> None:
     from scipy.sparse import csr_array
 
+    from recsys_dagster.dataset.pairs import NO_TITLE
     from recsys_dagster.retrieval.nearest import Nearest
-    from recsys_dagster.retrieval.pairs import NO_TITLE
 
     db, depth = build.db, candidate_depth(build.project)
     define_views(build)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from recsys_dagster.content.vectors import as_matrix
+from recsys_dagster.lists.explain import Explanation
 from recsys_dagster.profiles.model import COSINE_WEIGHT, feature_blocks
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.explain import Explanation
 from recsys_dagster.ranking.lambdamart import Trees
 from recsys_dagster.store import Connection
 

@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_dagster.evaluation.ranking_metrics import ranks_by_score
+from recsys_dagster.lists.rule_check import complaint, rule_breaks
 from recsys_dagster.packaged import query
 from recsys_dagster.profiles.model import feature_blocks, load_ranker, score
 from recsys_dagster.profiles.readers import reader_batches, vectors_of
-from recsys_dagster.ranking.rule_check import complaint, rule_breaks
 from recsys_dagster.sources.as_of import define_as_of
+from recsys_dagster.statistics.ranking_metrics import ranks_by_score
 from recsys_dagster.store import Build, Check
 from recsys_dagster.store.key_columns import key_columns
 

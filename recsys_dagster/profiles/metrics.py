@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from recsys_dagster.evaluation.ranking_metrics import metrics_of_scores
 from recsys_dagster.evaluation.scorecard import HEADLINE_K, Scorecard
 from recsys_dagster.packaged import query
 from recsys_dagster.profiles.recall import estimate_recall
+from recsys_dagster.statistics.ranking_metrics import metrics_of_scores
 from recsys_dagster.store import Build
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recsys_dagster.evaluation.intervals import RESAMPLES, Interval
+from recsys_dagster.statistics.intervals import RESAMPLES, Interval
 
 
 def estimate_recall(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.ranking.replay import ndcg_of
-from recsys_dagster.retrieval.pairs import Pairs
 from recsys_dagster.store import Connection
 
 

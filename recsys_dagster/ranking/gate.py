@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from recsys_dagster.evaluation.intervals import paired_interval
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.model import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
+from recsys_dagster.statistics.intervals import paired_interval
 
 RANKER = "ranker"
 CONFIDENCE = 0.99  # it judges every day, so a false alarm must be rare

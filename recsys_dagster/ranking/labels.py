@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from recsys_dagster.dataset.pairs import Pairs, lookup
+from recsys_dagster.dataset.scene import Scene, Timeline
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.retrieval.pairs import Pairs, lookup
-from recsys_dagster.retrieval.scene import Scene, Timeline
 
 NEGATIVES = 16  # per group; more take longer, for no clear gain
 

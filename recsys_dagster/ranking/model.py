@@ -9,12 +9,12 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pyarrow as pa
 
+from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features.base import Roles
 from recsys_dagster.ranking.lambdamart import Trees
 from recsys_dagster.ranking.prior import Prior
 from recsys_dagster.ranking.simple_orders import FIRST_GUESS, POPULARITIES
-from recsys_dagster.retrieval.pairs import Pairs
 from recsys_dagster.store import Connection
 
 ROUNDS = 25

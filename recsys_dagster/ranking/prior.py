@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.ranking.examples import Examples
-from recsys_dagster.retrieval.pairs import Pairs
 
 PENALTY = 0.003  # per group, on standardised weights
 PRIOR_GROUPS = 1000  # penalised as if there were this many more, which tames a young log

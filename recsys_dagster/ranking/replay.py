@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from recsys_dagster.evaluation.ranking_metrics import metrics_of_hits
+from recsys_dagster.dataset.pairs import Pairs, lookup
+from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.titles import TEXT
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.features import FeatureTable, features_of
 from recsys_dagster.ranking.labels import Window
 from recsys_dagster.ranking.simple_orders import order_names, order_scores, popularity_scores
 from recsys_dagster.retrieval.merge import retrieve
-from recsys_dagster.retrieval.pairs import Pairs, lookup
 from recsys_dagster.retrieval.routes import routes_of
-from recsys_dagster.retrieval.scene import Scene
-from recsys_dagster.retrieval.titles import TEXT
+from recsys_dagster.statistics.ranking_metrics import metrics_of_hits
 
 JUDGED_AT = 10
 

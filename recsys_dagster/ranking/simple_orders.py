@@ -6,9 +6,9 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from recsys_dagster.retrieval.pairs import Pairs
-from recsys_dagster.retrieval.titles import TEXT, Titles
-from recsys_dagster.retrieval.viewing import SCALES
+from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.titles import TEXT, Titles
+from recsys_dagster.dataset.viewing import SCALES
 from recsys_dagster.store import Connection, identifier
 from recsys_dagster.store.batches import as_arrays
 

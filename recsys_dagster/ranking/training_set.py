@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from recsys_dagster.evaluation.exposure.weights import define_view_weights, weights_digest
+from recsys_dagster.dataset.scene import Scene, Timeline
+from recsys_dagster.experiments.exposure.weights import define_view_weights, weights_digest
 from recsys_dagster.packaged import code_version
 from recsys_dagster.parallel import on_threads
 from recsys_dagster.plugins import plugin_sources
@@ -20,7 +21,6 @@ from recsys_dagster.ranking.features import features_of, roles_of
 from recsys_dagster.ranking.labels import Window, negative_policy, window_after
 from recsys_dagster.ranking.replay import Replayed, replay
 from recsys_dagster.ranking.training_cache import CutoffRows, load_rows, save_rows
-from recsys_dagster.retrieval.scene import Scene, Timeline
 from recsys_dagster.store import Build, Check
 from recsys_dagster.store.batches import append_all
 from recsys_dagster.store.table import digest

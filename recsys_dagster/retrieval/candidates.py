@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
+from recsys_dagster.dataset.scene import Timeline
+from recsys_dagster.dataset.titles import Titles
+from recsys_dagster.dataset.users import Batch, Users, in_batches
 from recsys_dagster.parallel import map_batches
 from recsys_dagster.progress import track
 from recsys_dagster.ranking.simple_orders import order_names, popularity_scores
 from recsys_dagster.retrieval.merge import NOT_FOUND, retrieve
 from recsys_dagster.retrieval.routes import Route, routes_of
-from recsys_dagster.retrieval.scene import Timeline
-from recsys_dagster.retrieval.titles import Titles
 from recsys_dagster.retrieval.user_vectors import stored_vectors
-from recsys_dagster.retrieval.users import Batch, Users, in_batches
 from recsys_dagster.store import Build, Check, identifier
 from recsys_dagster.store.batches import append_all, limit_cache, read_by_user
 

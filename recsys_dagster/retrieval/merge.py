@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from recsys_dagster.retrieval.pairs import Pairs
+from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.retrieval.routes import Route
-from recsys_dagster.retrieval.users import Batch
 
 NOT_FOUND = 0
 T = TypeVar("T")

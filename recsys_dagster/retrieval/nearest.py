@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from recsys_dagster.retrieval.pairs import NO_TITLE, Pairs, lookup
+from recsys_dagster.dataset.pairs import NO_TITLE, Pairs, lookup
 from recsys_dagster.retrieval.shortlist import Shortlist
 
 Found = tuple[np.ndarray, np.ndarray]

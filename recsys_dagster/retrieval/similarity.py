@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from recsys_dagster.retrieval.pairs import Pairs
-from recsys_dagster.retrieval.users import Batch
+from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.users import Batch
 
 LATEST = 10  # views of a history that a candidate is compared with
 CACHED_FLOATS = 250_000  # gathered at once: few enough to stay in the processor's cache

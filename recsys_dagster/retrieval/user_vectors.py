@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_dagster.content.vectors import as_column, as_matrix
+from recsys_dagster.dataset.scene import Timeline
+from recsys_dagster.dataset.titles import TEXT
+from recsys_dagster.dataset.users import in_batches
 from recsys_dagster.parallel import on_threads
 from recsys_dagster.progress import track
 from recsys_dagster.project import Project
-from recsys_dagster.retrieval.scene import Timeline
-from recsys_dagster.retrieval.titles import TEXT
-from recsys_dagster.retrieval.users import in_batches
 from recsys_dagster.store import Build, Check, identifier
 from recsys_dagster.store.batches import append_all
 

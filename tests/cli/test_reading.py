@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 import recsys_dagster
 from recsys_dagster.cli.main import recsys
+from recsys_dagster.delivery.browsing import browsing
 from recsys_dagster.packaged import TOP
-from recsys_dagster.store.browsing import browsing
 from recsys_dagster.store.export import write_rows
 from tests import services
 

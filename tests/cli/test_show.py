@@ -4,9 +4,9 @@ import pytest
 from click.testing import CliRunner
 
 from recsys_dagster.cli.main import recsys
+from recsys_dagster.delivery.browsing import browsing
+from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF
 from recsys_dagster.profiles.explain import explain_reader
-from recsys_dagster.simulation.news import NEWS_CUTOFF
-from recsys_dagster.store.browsing import browsing
 from tests import services
 from tests.llm.conftest import endpoint, news, retrieved_news
 

@@ -2,7 +2,7 @@ import pytest
 
 from recsys_dagster.content.audit import audit_cards
 from recsys_dagster.content.neighbours import sample_neighbours
-from recsys_dagster.simulation.vocabulary import ENGLISH, JAPANESE
+from recsys_dagster.onboarding.simulation.vocabulary import ENGLISH, JAPANESE
 from recsys_dagster.store.reading import open_cutoff
 from tests import services
 from tests.content import catalogues

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from recsys_dagster.llm import endpoint as endpoint_judge
-from recsys_dagster.simulation.news import NEWS_CUTOFF, write_news
+from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF, write_news
 from tests import services
 from tests.llm import endpoints
 

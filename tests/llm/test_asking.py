@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from recsys_dagster.cli.main import recsys
 from recsys_dagster.errors import UserError
 from recsys_dagster.llm import replies
-from recsys_dagster.simulation.news import NEWS_CUTOFF
+from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF
 from recsys_dagster.workspace import open_workspace
 from tests import services
 from tests.llm.endpoints import KEY, Response, completion, error, sensible

@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from recsys_dagster.cli.main import recsys
 from recsys_dagster.llm.audit import cohens_kappa
-from recsys_dagster.simulation.news import NEWS_CUTOFF
+from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF
 from tests import services
 from tests.llm.endpoints import label_of
 

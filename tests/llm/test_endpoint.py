@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from recsys_dagster.errors import UserError
 from recsys_dagster.llm.judge import Request, judge_for
 from recsys_dagster.llm.pacing import retry_after
+from recsys_dagster.onboarding.simulation.news import write_news
 from recsys_dagster.project import load_project
 from recsys_dagster.project.llm import Llm
-from recsys_dagster.simulation.news import write_news
 from tests import services
 from tests.llm.endpoints import KEY, Response, completion, error, sensible
 

@@ -2,8 +2,8 @@ import pytest
 
 from recsys_dagster.errors import UserError
 from recsys_dagster.llm.rubric import load_rubric
+from recsys_dagster.onboarding.simulation.news import write_news
 from recsys_dagster.project import load_project
-from recsys_dagster.simulation.news import write_news
 from tests import services
 
 

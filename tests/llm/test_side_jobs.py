@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from recsys_dagster.llm.estimate import estimate_lines
-from recsys_dagster.simulation.news import NEWS_CUTOFF
+from recsys_dagster.onboarding.llm_estimate import estimate_lines
+from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF
 from recsys_dagster.sources.as_of import define_as_of
 from recsys_dagster.store.reading import open_cutoff
 from tests import services

@@ -2,9 +2,9 @@ import ast
 import os
 from pathlib import Path
 
+from recsys_dagster.onboarding.simulation.news import write_news
 from recsys_dagster.orchestration.graph import build_definitions
 from recsys_dagster.packaged import PACKAGE
-from recsys_dagster.simulation.news import write_news
 from recsys_dagster.workspace import open_workspace
 from tests import services
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from recsys_dagster.onboarding.simulation.demo import DEMO
 from recsys_dagster.packaged import PACKAGE, TOP
-from recsys_dagster.simulation.demo import DEMO
 from recsys_dagster.workspace import open_workspace
 from tests import services
 from tests.pipeline.commands import materialize, run

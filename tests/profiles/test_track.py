@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import ndcg_score
 
 from recsys_dagster.delivery.upkeep import forget
-from recsys_dagster.simulation.news import NEWS_CUTOFF
+from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF
 from recsys_dagster.store.reading import open_cutoff
 from tests import services
 from tests.llm.endpoints import completion, label_of, sensible

@@ -8,13 +8,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features.base import Roles
 from recsys_dagster.ranking.gate import RANKER, judge
 from recsys_dagster.ranking.model import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
-from recsys_dagster.retrieval.pairs import Pairs
 from tests import services
 from tests.engine import about, facts
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.ranking.labels import NEGATIVES, Window, negative_policy, window_after
-from recsys_dagster.retrieval.pairs import Pairs
 from tests import services
 from tests.engine import column, facts, timeline_of, with_ranking
 

@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from recsys_dagster.dataset.scene import Scene
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.routes import KINDS
-from recsys_dagster.retrieval.scene import Scene
 from tests import engine, services
 
 CUTOFF = date(2025, 3, 28)

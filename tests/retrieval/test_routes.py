@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from recsys_dagster.dataset.users import Users
 from recsys_dagster.retrieval.routes import covisitation
-from recsys_dagster.retrieval.users import Users
 
 
 @pytest.mark.parametrize(

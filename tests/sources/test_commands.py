@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from recsys_dagster.cli.main import recsys
+from recsys_dagster.onboarding.proposal.globs import glob_for
 from recsys_dagster.project import load_project
-from recsys_dagster.sources.proposal.globs import glob_for
 from tests import services
 
 

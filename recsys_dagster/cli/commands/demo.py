@@ -25,15 +25,15 @@ def command(track: str, experiment: bool) -> None:
     """
     if experiment and track == "news":
         raise click.UsageError("--experiment needs a viewing log, so it cannot go with --track news.")
+    from recsys_dagster.onboarding.simulation.demo import DEMO, demo_project
+    from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF, write_news
     from recsys_dagster.orchestration.session import run_and_report
-    from recsys_dagster.simulation.demo import DEMO, demo_project
-    from recsys_dagster.simulation.news import NEWS_CUTOFF, write_news
     from recsys_dagster.workspace import demo_folder, open_demo
 
     home = Path(os.environ["RECSYS_HOME"]) if os.environ.get("RECSYS_HOME") else None
     folder = demo_folder(home)
     if experiment:
-        from recsys_dagster.simulation.experiment_demo import run_experiment_demo
+        from recsys_dagster.onboarding.simulation.experiment_demo import run_experiment_demo
 
         run_experiment_demo(folder / "experiment", home)
         return

@@ -29,7 +29,7 @@ def command(table: str, cutoff: date | None, file: Path) -> None:
 
     TABLE is an asset, such as recommendations or metrics, or a side table. `recsys sql` lists them.
     """
-    from recsys_dagster.store.browsing import browsing
+    from recsys_dagster.delivery.browsing import browsing
     from recsys_dagster.store.export import id_columns, write_rows
 
     workspace = current_workspace()

@@ -21,8 +21,8 @@ def command(files: tuple[str, ...], target: Path) -> None:
     """Look at FILES (or folders) and write a project file for them. It never overwrites one."""
     from recsys_dagster.cli.text import plain
     from recsys_dagster.errors import UserError
-    from recsys_dagster.sources.inspection import inspect_sources
-    from recsys_dagster.sources.proposal.writing import write_project_file
+    from recsys_dagster.onboarding.inspection import inspect_sources
+    from recsys_dagster.onboarding.proposal.writing import write_project_file
     from recsys_dagster.workspace import open_workspace
 
     guesses = write_project_file(files, target)

@@ -25,7 +25,7 @@ def command(user: str | None, item: str | None, history: int, cutoff: date | Non
     from recsys_dagster.cli.show.lookup import Lookup
     from recsys_dagster.cli.show.user import user_page
     from recsys_dagster.cli.show.why_not import why_not_page
-    from recsys_dagster.store.browsing import browsing
+    from recsys_dagster.delivery.browsing import browsing
 
     workspace = current_workspace()
     with browsing(workspace.project, workspace.store, cutoff) as tables:

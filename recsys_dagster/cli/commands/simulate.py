@@ -24,8 +24,8 @@ SHAPES = ("warehouse", "event-log", "views-only")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
 def command(folder: Path, shape: str, **size: Any) -> None:
     """Write a simulated service and its project file into a new FOLDER."""
-    from recsys_dagster.simulation.export import write_event_log, write_warehouse
-    from recsys_dagster.simulation.service import Service
+    from recsys_dagster.onboarding.simulation.export import write_event_log, write_warehouse
+    from recsys_dagster.onboarding.simulation.service import Service
 
     if folder.exists() and any(folder.iterdir()):
         raise click.ClickException(

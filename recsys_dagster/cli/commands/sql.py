@@ -18,8 +18,8 @@ from recsys_dagster.cli.options import (
 from recsys_dagster.errors import UserError
 
 if TYPE_CHECKING:
+    from recsys_dagster.delivery.browsing import Browser
     from recsys_dagster.store import Connection
-    from recsys_dagster.store.browsing import Browser
 
 
 @click.command("sql")
@@ -37,7 +37,7 @@ def command(query: str | None, cutoff: date | None, file: Path | None, max_rows:
 
     QUERY is DuckDB's SQL, or - to read it from standard input. Without one, the tables are listed.
     """
-    from recsys_dagster.store.browsing import browsing
+    from recsys_dagster.delivery.browsing import browsing
     from recsys_dagster.store.export import id_columns, write_rows
 
     workspace = current_workspace()

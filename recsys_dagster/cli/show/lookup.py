@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from recsys_dagster.cli.text import plain
+from recsys_dagster.dataset.eligibility import define_item_rules
+from recsys_dagster.delivery.browsing import Browser
 from recsys_dagster.errors import UserError
 from recsys_dagster.packaged import code_version, query
 from recsys_dagster.project import Project
-from recsys_dagster.retrieval.eligibility import define_item_rules
-from recsys_dagster.store.browsing import Browser
 from recsys_dagster.store.table import CODE, settings_lineage
 
 Row = dict[str, Any]

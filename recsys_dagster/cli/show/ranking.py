@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from recsys_dagster.cli.show.lookup import Lookup, Row
 
 if TYPE_CHECKING:
-    from recsys_dagster.ranking.explain import Explanation
+    from recsys_dagster.lists.explain import Explanation
 
 FEATURES_SHOWN = 3
 
@@ -83,8 +83,8 @@ class Ranking:
         project, tables = self.lookup.project, self.lookup.tables
         if not (self.lookup.is_current and self.candidates):
             return None
+        from recsys_dagster.lists.explain import explain_user
         from recsys_dagster.profiles.explain import explain_reader
-        from recsys_dagster.ranking.explain import explain_user
 
         if not project.learns_from_views:
             return explain_reader(tables.db, project, self.user["user_id"])

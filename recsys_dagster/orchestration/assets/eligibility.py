@@ -1,13 +1,13 @@
 """What may be listed."""
 
+from recsys_dagster.dataset.eligibility import write_eligible_items
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
-from recsys_dagster.retrieval.eligibility import write_eligible_items
 from recsys_dagster.store import Build
 from recsys_dagster.store.checks import unique_keys
 
 
 @cutoff_asset(
-    group="retrieval",
+    group="dataset",
     inputs=["catalog", "views"],
     settings=["items", "users"],
     checks=[unique_keys("eligible_items", "item_id")],

@@ -2,9 +2,9 @@
 
 from recsys_dagster.evaluation.metrics import write_metrics
 from recsys_dagster.evaluation.outcomes import write_outcomes
-from recsys_dagster.evaluation.report.page import page_files, page_sources, write_report
 from recsys_dagster.evaluation.window import current_window, older_data
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
+from recsys_dagster.report.page import page_files, page_sources, write_report
 from recsys_dagster.store import Build
 from recsys_dagster.store.checks import unique_keys
 
@@ -51,7 +51,7 @@ def metrics(build: Build) -> None:
             "exposure_estimates",
         ),
     ],
-    settings=["name", "views", "items", "users", "impressions", "list_size", "retrieval", "ranking"],
+    settings=["name", "views", "items", "users", "impressions", "list_size", "dataset", "ranking"],
     also_reads=page_sources,
     also_writes=page_files,
 )

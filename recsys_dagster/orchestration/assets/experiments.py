@@ -1,10 +1,10 @@
 """A/B tests, and estimates corrected for exposure."""
 
 from recsys_dagster.delivery.arm_lists import arm_files, write_arm_lists
-from recsys_dagster.evaluation.experiments.report import CHECKS, write_experiment_report
-from recsys_dagster.evaluation.exposure.report import write_exposure_estimates
-from recsys_dagster.evaluation.exposure.showings import sets_served
 from recsys_dagster.evaluation.window import current_window
+from recsys_dagster.experiments.exposure.report import write_exposure_estimates
+from recsys_dagster.experiments.exposure.showings import sets_served
+from recsys_dagster.experiments.report import CHECKS, write_experiment_report
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
 from recsys_dagster.project import Project
 from recsys_dagster.store import Build

@@ -1,11 +1,11 @@
 """From candidates to lists."""
 
+from recsys_dagster.dataset.scene import SCENE_INPUTS, SCENE_SETTINGS
+from recsys_dagster.lists.checks import LIST_CHECKS
+from recsys_dagster.lists.recommendations import write_recommendations
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
-from recsys_dagster.ranking.list_checks import LIST_CHECKS
-from recsys_dagster.ranking.recommendations import write_recommendations
 from recsys_dagster.ranking.training import GATE, write_ranker
 from recsys_dagster.ranking.training_set import CLOSED_WINDOWS, outside_inputs, write_training_set
-from recsys_dagster.retrieval.scene import SCENE_INPUTS, SCENE_SETTINGS
 from recsys_dagster.store import Build
 
 

@@ -1,17 +1,17 @@
 """From histories to candidates."""
 
+from recsys_dagster.dataset.histories import NOTHING_AFTER_CUTOFF, write_histories
+from recsys_dagster.dataset.scene import SCENE_INPUTS, SCENE_SETTINGS
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
 from recsys_dagster.plugins import plugin_sources
 from recsys_dagster.retrieval.candidates import UNIQUE_KEYS, write_candidates
-from recsys_dagster.retrieval.histories import NOTHING_AFTER_CUTOFF, write_histories
-from recsys_dagster.retrieval.scene import SCENE_INPUTS, SCENE_SETTINGS
 from recsys_dagster.retrieval.user_vectors import UNIT_VECTORS, has_vectors, write_user_vectors
 from recsys_dagster.store import Build
 from recsys_dagster.store.checks import unique_keys
 
 
 @cutoff_asset(
-    group="retrieval",
+    group="dataset",
     inputs=["views", "catalog", "users"],
     settings=["items", "users"],
     checks=[NOTHING_AFTER_CUTOFF, unique_keys("history_rows", "user_code", "viewed_code")],
@@ -23,7 +23,7 @@ def user_histories(build: Build) -> None:
 
 
 @cutoff_asset(
-    group="retrieval",
+    group="dataset",
     inputs=SCENE_INPUTS,
     settings=SCENE_SETTINGS,
     checks=[UNIT_VECTORS],
@@ -35,7 +35,7 @@ def user_embeddings(build: Build) -> None:
 
 
 @cutoff_asset(
-    group="retrieval",
+    group="dataset",
     inputs=[*SCENE_INPUTS, "user_embeddings"],
     settings=[*SCENE_SETTINGS, "list_size"],
     checks=[UNIQUE_KEYS],

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recsys_dagster.dataset.titles import Titles
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.errors import UserError, refuse_clashes, suggestion
 from recsys_dagster.plugins import load_plugin
 from recsys_dagster.project import Project
@@ -11,8 +13,6 @@ from recsys_dagster.ranking.features import catalogue, context, in_common, inter
 from recsys_dagster.ranking.features.base import Feature, Roles
 from recsys_dagster.ranking.features.retrieval import route_features
 from recsys_dagster.retrieval.merge import Candidates
-from recsys_dagster.retrieval.titles import Titles
-from recsys_dagster.retrieval.users import Batch
 
 __all__ = ["Feature", "FeatureTable", "all_features", "features_of", "roles_of"]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from recsys_dagster.dataset.titles import Titles, Tokens
 from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_CATALOGUE, Feature, has, log_age
-from recsys_dagster.retrieval.titles import Titles, Tokens
 
 KNOWN_VIEWERS = 10  # with this many, the catalogue counts half
 

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.features.base import FROM_CATALOGUE, NO_HISTORY, Feature, has
 from recsys_dagster.retrieval.merge import Candidates
-from recsys_dagster.retrieval.users import Batch
 
 context = partial(Feature, family="context")
 FROM_LOGS = "From views and impressions up to the cutoff."

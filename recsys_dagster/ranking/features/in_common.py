@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
+from recsys_dagster.dataset.pairs import Pairs, lookup
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.ranking.features.base import has
 from recsys_dagster.ranking.features.catalogue import obscurity
 from recsys_dagster.ranking.features.interaction import interaction
 from recsys_dagster.retrieval.merge import Candidates
-from recsys_dagster.retrieval.pairs import Pairs, lookup
-from recsys_dagster.retrieval.users import Batch
 
 LATEST = 1000  # views of a history that count
 

@@ -4,6 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from recsys_dagster.dataset import hot_titles
+from recsys_dagster.dataset.titles import TEXT
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_VIEWS, NO_HISTORY, Feature, log_age
 from recsys_dagster.ranking.features.users import (
@@ -11,11 +14,8 @@ from recsys_dagster.ranking.features.users import (
     idle_time,
     taste_for_popular,
 )
-from recsys_dagster.retrieval import hot_titles
 from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.similarity import nearest_viewed
-from recsys_dagster.retrieval.titles import TEXT
-from recsys_dagster.retrieval.users import Batch
 
 interaction = partial(Feature, family="interaction", per="pair", known=FROM_BOTH, linear=True)
 

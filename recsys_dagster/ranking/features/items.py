@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from recsys_dagster.dataset.titles import Titles
+from recsys_dagster.dataset.viewing import SCALES
 from recsys_dagster.ranking.features.base import FROM_BOTH, Feature, log_age
-from recsys_dagster.retrieval.titles import Titles
-from recsys_dagster.retrieval.viewing import SCALES
 
 item = partial(Feature, family="item", per="title", linear=True)
 

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.ranking.features.base import FROM_BOTH, NO_HISTORY, Feature, has, log_age
-from recsys_dagster.retrieval.users import Batch
 
 user = partial(Feature, family="user", per="user", missing=NO_HISTORY)
 

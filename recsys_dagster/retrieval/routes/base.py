@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from recsys_dagster.dataset.pairs import Pairs, lookup, spans
+from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.titles import Titles
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.project import Project
-from recsys_dagster.retrieval.pairs import Pairs, lookup, spans
-from recsys_dagster.retrieval.scene import Scene
-from recsys_dagster.retrieval.titles import Titles
-from recsys_dagster.retrieval.users import Batch
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from recsys_dagster.retrieval.pairs import Pairs, lookup, spans
+from recsys_dagster.dataset.pairs import Pairs, lookup, spans
+from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.users import Batch, Users
 from recsys_dagster.retrieval.routes.base import Evidence, Found, Route, best_of_matrix, strongest_link
-from recsys_dagster.retrieval.scene import Scene
-from recsys_dagster.retrieval.users import Batch, Users
 
 # The latest views are the targets, each paired with its user's views on either side.
 MIN_TARGETS, TARGETS_PER_TITLE = 60_000, 4  # bounds the cost on any log

@@ -3,10 +3,10 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.titles import unit_rows
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.retrieval.routes.vectors import VectorRoute
-from recsys_dagster.retrieval.scene import Scene
-from recsys_dagster.retrieval.titles import unit_rows
-from recsys_dagster.retrieval.users import Batch
 
 FIT_USERS = 20_000  # the most recently active; everyone else is folded in
 LATEST = 100

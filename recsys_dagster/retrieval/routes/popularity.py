@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.titles import Titles
+from recsys_dagster.dataset.users import Batch
+from recsys_dagster.dataset.viewing import SCALES
 from recsys_dagster.retrieval.routes.base import Found, Route, first_unseen
-from recsys_dagster.retrieval.scene import Scene
-from recsys_dagster.retrieval.titles import Titles
-from recsys_dagster.retrieval.users import Batch
-from recsys_dagster.retrieval.viewing import SCALES
 
 
 class Popularity(Route):

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csr_array
 
+from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.project import Project
-from recsys_dagster.retrieval.pairs import Pairs
 from recsys_dagster.retrieval.routes.base import Evidence, Found, Route, best_of_matrix, strongest_link
-from recsys_dagster.retrieval.scene import Scene
-from recsys_dagster.retrieval.users import Batch
 
 LATEST = 100  # views of a history that propose
 TITLES_PER_VALUE = 40  # a genre may hold half the catalogue

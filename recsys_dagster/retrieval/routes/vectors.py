@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from recsys_dagster.dataset.pairs import NO_TITLE, Pairs
+from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.titles import TEXT
+from recsys_dagster.dataset.users import Batch
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.nearest import Nearest
-from recsys_dagster.retrieval.pairs import NO_TITLE, Pairs
 from recsys_dagster.retrieval.routes.base import Evidence, Found, Route
-from recsys_dagster.retrieval.scene import Scene
 from recsys_dagster.retrieval.similarity import dot_products, nearest_viewed
-from recsys_dagster.retrieval.titles import TEXT
-from recsys_dagster.retrieval.users import Batch
 
 
 class VectorRoute(Route):

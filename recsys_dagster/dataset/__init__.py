@@ -1,0 +1,1 @@
+"""What is known at a cutoff: titles, users, their histories, and who may get what."""

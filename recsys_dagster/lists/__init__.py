@@ -1,0 +1,1 @@
+"""Ranked candidates to finished lists: re-ranking, reasons and the rule check."""

@@ -1,0 +1,1 @@
+"""A first project: `recsys init`, `recsys check` and the simulator."""

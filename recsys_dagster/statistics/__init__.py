@@ -1,0 +1,1 @@
+"""Intervals and ranking metrics, on plain arrays."""
