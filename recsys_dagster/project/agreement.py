@@ -38,6 +38,8 @@ def _sources(project: Project) -> Iterator[str]:
     if len(set(widths.values())) > 1:
         counts = ", ".join(f"{name} has {width}" for name, width in widths.items())
         yield f"an item needs the same number of columns everywhere, but {counts}"
+    if project.rights and not (items and len(project.rights.item) in (1, len(items.key))):
+        yield "[rights] needs [items], and its item needs one column or as many as [items] key"
     if items and items.offer and not items.offer_order and not (users and users.offers):
         yield "[items] offer needs offer_order or [users] offers, or nobody could be offered anything"
 

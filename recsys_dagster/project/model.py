@@ -15,7 +15,7 @@ from recsys_dagster.project.llm import Labels, Llm
 from recsys_dagster.project.publish import Operations, Publish
 from recsys_dagster.project.ranking import Ranking, Retrieval, Runtime
 from recsys_dagster.project.section import Section
-from recsys_dagster.project.sources import Impressions, Items, Users, Views
+from recsys_dagster.project.sources import Impressions, Items, Rights, Users, Views
 
 
 class Project(Section):
@@ -38,6 +38,7 @@ class Project(Section):
 
     views: Views | None = None
     items: Items | None = None
+    rights: Rights | None = None
     users: Users | None = None
     impressions: Impressions | None = None
     embedding: Embedding = Embedding()

@@ -90,20 +90,43 @@ class Items(Overwritable):
     offer_order: Columns = ()
     """The values of `offer`, preferred first. A user of unknown offers gets only the first."""
     series: str | None = None
-    """The column that groups items into one title, which is seen once and listed once."""
+    """The column that groups items, such as episodes, into one title. A list holds a title once."""
+    episode_order: Columns = ()
+    """The columns that order a series, such as season and episode. Its first eligible item is listed."""
+    region: str | None = None
+    """The column of the regions in which a row's rights hold: one or many. Empty is everywhere."""
+    carry: Columns = ()
+    """Columns, such as an address or a poster, that go out with every listed row. Plug-ins can read them."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.offer_order and not self.offer:
             raise ValueError("offer_order needs offer, the column that holds those values")
-        for name in ("key", "card", "vectors", "offer_order"):
+        if self.episode_order and not self.series:
+            raise ValueError("episode_order needs series, the column that says which show an episode is of")
+        for name in ("key", "card", "vectors", "offer_order", "carry"):
             if len(set(values := getattr(self, name))) < len(values):
                 raise ValueError(f"{name} has an entry twice")
         return self
 
 
+class Rights(Overwritable):
+    """Licences, in a table of their own. An item is listed only where and when one of its rows holds."""
+
+    item: Columns = Field(min_length=1)
+    """The column of the item's ID or of its series, or one for each column of `[items] key`."""
+    snapshot: str | None = None
+    """The column that dates each full dump. Without it, changes are archived as they are read."""
+    region: str | None = None
+    """The column of the regions in which the row holds: one or many. Empty is everywhere."""
+    available_from: str | None = None
+    """The column of the time from which it holds. Empty is open."""
+    available_until: str | None = None
+    """The column of the time from which it does not. Empty is open; a bare date means that day's start."""
+
+
 class Users(Overwritable):
-    """The users. A viewer who is not among them has unknown age and offers."""
+    """The users. A viewer who is not among them has unknown age, offers and region."""
 
     path: str = ""
     """A file, folder or glob, relative to the project file. Set this or `generate`."""
@@ -115,6 +138,8 @@ class Users(Overwritable):
     """The column of the age in years. A user of unknown age gets only unrestricted items."""
     offers: str | None = None
     """The column that lists the `[items] offer` values a user may get."""
+    region: str | None = None
+    """The column of the user's region. A user of unknown region gets only what is allowed everywhere."""
     profile: Columns = ()
     """The text columns that describe a user to the LLM."""
     generate: int | None = Field(default=None, ge=1, le=100_000)

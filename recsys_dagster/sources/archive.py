@@ -81,7 +81,7 @@ class Archive:
                 raise UserError(f"The archived version {file} is missing. Restore it from a backup.")
         listed = ", ".join(literal(escape(str(file))) for file in files)
         rows = f"union all by name from read_parquet([{listed}], hive_partitioning = false)" if files else ""
-        mine = "true" if self.mapping.asset == "catalog" else "not is_forgotten(user_id)"
+        mine = "not is_forgotten(user_id)" if self.mapping.roles[0].name == "user_id" else "true"
         build.db.execute(f"""
             create or replace temp view archived as
             from ((select *, 0 as version from ({like}) limit 0) {rows}) where {mine}""")

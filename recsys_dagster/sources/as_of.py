@@ -7,8 +7,8 @@ from recsys_dagster.project import Project
 from recsys_dagster.store import Connection
 
 NO_USERS = """
-    select null::text as user_id, null::integer as age, null::text[] as offers, null::text as profile,
-        false as withdrawn, null::date as dated, null::date as known_on
+    select null::text as user_id, null::integer as age, null::text[] as offers, null::text as region,
+        null::text as profile, false as withdrawn, null::date as dated, null::date as known_on
     where false"""
 
 

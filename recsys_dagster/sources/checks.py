@@ -28,7 +28,8 @@ NEWEST_DUMP_WHOLE = Check(
     lambda build: build.about.facts.get("short_dump"),
     "warn",
 )
-_KEYS = {"catalog": ("item_id", "known_on", "row_hash"), "users": ("user_id", "known_on")}
+_VERSION_OF_ITEM = ("item_id", "known_on", "row_hash")
+_KEYS = {"catalog": _VERSION_OF_ITEM, "rights": _VERSION_OF_ITEM, "users": ("user_id", "known_on")}
 
 
 def source_checks(project: Project, mapping: Mapping) -> list[Check]:
@@ -36,6 +37,6 @@ def source_checks(project: Project, mapping: Mapping) -> list[Check]:
     checks = [ROWS_READABLE] if mapping.section.path else []
     if not mapping.time:
         checks.append(unique_keys(mapping.asset, *_KEYS[mapping.asset]))
-        checks += [MATCHES_VIEWS] if project.views else []
+        checks += [MATCHES_VIEWS] if project.views and mapping.asset != "rights" else []
         checks += [NEWEST_DUMP_WHOLE] if mapping.section.path and not mapping.is_archived else []
     return checks

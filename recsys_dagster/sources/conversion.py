@@ -8,7 +8,7 @@ from recsys_dagster.store import literal
 
 Kind = Literal[
     "id", "label", "text", "list", "flag", "number", "age", "position", "figure", "vector",
-    "time", "bound", "date", "released",
+    "time", "bound", "date", "released", "regions", "order", "verbatim",
 ]  # fmt: skip
 TIMES = ("time", "bound", "date", "released")
 SQL_TYPES: dict[Kind, str] = {
@@ -26,6 +26,9 @@ SQL_TYPES: dict[Kind, str] = {
     "bound": "timestamptz",
     "date": "date",
     "released": "date",
+    "regions": "varchar[]",
+    "order": "double[]",
+    "verbatim": "varchar",
 }
 
 
@@ -87,6 +90,13 @@ def convert(cell: Cell, kind: Kind) -> str:
             return f"if({listed} is null, {_words(cell.text)}, joined(tidy_list({listed})))"
         case "list":
             return parts if cell.is_list else f"text_list({cell.text})"
+        case "regions":
+            return f"region_list({convert(cell, 'list')})"
+        case "order":  # a number, a time, or the numbers in a label such as S02E05
+            instant = f"epoch({convert(cell, 'time')})"
+            return f"sort_key(coalesce({_number(cell)}, {instant}), {cell.text})"
+        case "verbatim":
+            return cell.text
         case "flag":
             return f"text_flag({cell.text})"
         case "vector":

@@ -15,7 +15,7 @@ from recsys_dagster.sources.files import file_stamps, find_files
 from recsys_dagster.sources.logs import write_events, write_log
 from recsys_dagster.sources.overlap import compare_with_views
 from recsys_dagster.sources.roles import SOURCES, Mapping, mappings, series_part
-from recsys_dagster.sources.tables import write_catalog, write_users
+from recsys_dagster.sources.tables import write_catalog, write_rights, write_users
 from recsys_dagster.store import Build, Store, connect, identifier
 from recsys_dagster.store.build import publishing
 from recsys_dagster.store.forgotten import define_is_forgotten, forgotten_hashes
@@ -109,8 +109,9 @@ def _write(build: Build, mapping: Mapping, files: list[Path], archive: Archive, 
         (write_events if mapping.asset == "events" else write_log)(build, mapping, files, archive)
         return
     last_view = date.fromisoformat(views.about.facts["last_date"]) if views else None
-    (write_catalog if mapping.asset == "catalog" else write_users)(build, mapping, files, archive, last_view)
-    if views:
+    write = {"catalog": write_catalog, "rights": write_rights, "users": write_users}[mapping.asset]
+    write(build, mapping, files, archive, last_view)
+    if views and mapping.asset != "rights":
         compare_with_views(build)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from recsys_dagster.project import Project
 from recsys_dagster.project.experiment import EVENT_FIGURES, Events
-from recsys_dagster.project.sources import Impressions, Items, Source, Users, Views
+from recsys_dagster.project.sources import Impressions, Items, Rights, Source, Users, Views
 from recsys_dagster.sources.conversion import SQL_TYPES, Kind
 from recsys_dagster.store import identifier
 
@@ -62,7 +62,7 @@ class Mapping:
     @property
     def is_archived(self) -> bool:
         """Whether the files are overwritten in place, and so lose their past."""
-        if isinstance(self.section, Items | Users):
+        if isinstance(self.section, Items | Rights | Users):
             return bool(self.section.path) and not self.section.snapshot
         return isinstance(self.section, Views) and bool(self.section.last_time)
 
@@ -126,6 +126,19 @@ def _catalog(project: Project, items: Items) -> list[Role]:
         Role("flags", "exclude_if", "flag", items.exclude_if, "rule"),
         Role("min_age", "min_age", "age", items.min_age, "rule"),
         Role("offer", "offer", "label", items.offer, "rule"),
+        Role("regions", "region", "regions", items.region, "rule"),
+        Role("episode", "episode_order", "order", items.episode_order),
+        Role("carried", "carry", "verbatim", items.carry),
+    ]
+
+
+def _rights(project: Project, rights: Rights) -> list[Role]:
+    return [
+        Role("item_id", "item", "id", rights.item, "required"),
+        Role("dated", "snapshot", "date", rights.snapshot, "required"),
+        Role("regions", "region", "regions", rights.region, "rule"),
+        Role("available_from", "available_from", "bound", rights.available_from, "rule"),
+        Role("available_until", "available_until", "bound", rights.available_until, "rule"),
     ]
 
 
@@ -135,6 +148,7 @@ def _users(project: Project, users: Users) -> list[Role]:
         Role("dated", "snapshot", "date", users.snapshot, "required"),
         Role("age", "age", "age", users.age, "rule"),
         Role("offers", "offers", "list", users.offers, "rule"),
+        Role("regions", "region", "regions", users.region, "rule"),
         Role("profile", "profile", "text", users.profile),
     ]
 
@@ -153,6 +167,7 @@ def _events(project: Project, events: Events) -> list[Role]:
 SOURCES: dict[str, tuple[str, Callable[..., list[Role]]]] = {
     "views": ("views", _views),
     "catalog": ("items", _catalog),
+    "rights": ("rights", _rights),
     "users": ("users", _users),
     "impressions": ("impressions", _impressions),
     "events": ("experiment.events", _events),

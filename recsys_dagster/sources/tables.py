@@ -1,4 +1,4 @@
-"""Sources whose rows are dated by their dump or version: the catalogue and the users."""
+"""Sources whose rows are dated by their dump or version: the catalogue, its rights and the users."""
 
 from datetime import date
 from pathlib import Path
@@ -14,7 +14,8 @@ from recsys_dagster.store import Build
 
 GENERATED = """
     select
-        *, null::integer as age, null::text[] as offers, false as withdrawn, date '0001-01-01' as dated
+        *, null::integer as age, null::text[] as offers, null::text as region, false as withdrawn,
+        date '0001-01-01' as dated
     from generated
     where not is_forgotten(user_id)"""
 
@@ -24,17 +25,19 @@ def write_catalog(
 ) -> None:
     items = mapping.section
     assert isinstance(items, Items)
-    _load(build, mapping, files, archive, "item_id", "[title, offer], fields, genres, flatten(people)")
+    _load(
+        build, mapping, files, archive, "item_id", "[title, offer], fields, genres, flatten(people), carried"
+    )
     longest_vector = "list_max(list_transform(vectors, lambda vector: len(vector)))"
     refuse_longer(build, mapping, "loaded", longest_vector, MAX_VECTOR_LENGTH, "a vector of {} numbers")
-    names = {"card": list(items.card), "vectors": list(items.vectors)}
+    names = {"card": list(items.card), "vectors": list(items.vectors), "carry": list(items.carry)}
     rules = [name for name in (*items.exclude_if, items.available_from, items.available_until) if name]
     build.db.execute(
         f"create temp table dumps as {query('sources/catalog_rows')}",
         {**names, "flags": list(items.exclude_if), "rules": rules},
     )
     _count_vectors(build, items)
-    _count_repeats(build, "item_id", "the newest that is available at the cutoff counts")
+    _count_repeats(build, "item_id, regions", "the newest that is available at the cutoff counts")
     _note_strange_offers(build, "offer", "They go only to users whose offers name them.")
     latest = build.value("select max(available_from::date) from dumps where available_from <= now()")
     evidence = build.value("select max(dated) from dumps") if items.snapshot else latest
@@ -43,6 +46,15 @@ def write_catalog(
     part = series_part(build.project)
     series = {"has_series": bool(items.series), "series_part": None if part is None else part + 1}
     build.create("catalog", "sources/catalog", **names, **series)
+
+
+def write_rights(
+    build: Build, mapping: Mapping, files: list[Path], archive: Archive, last_view: date | None
+) -> None:
+    _load(build, mapping, files, archive, "item_id", "regions")
+    build.db.execute(f"create temp table dumps as {query('sources/rights_rows')}")
+    define_changes(build, archive, "item_id", last_view)
+    build.create("rights", "sources/rights")
 
 
 def write_users(
@@ -65,7 +77,7 @@ def write_users(
         _note_strange_offers(build, "unnest(offers)", "Separate a user's offers with |, and mind the case.")
         define_changes(build, archive, "user_id", last_view)
     build.create("users", "sources/users")
-    build.about.facts["private"] = ["age", "offers", "profile"]
+    build.about.facts["private"] = ["age", "offers", "region", "profile"]
 
 
 def _load(build: Build, mapping: Mapping, files: list[Path], archive: Archive, key: str, texts: str) -> None:

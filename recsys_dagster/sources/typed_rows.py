@@ -8,7 +8,7 @@ from recsys_dagster.sources.shards import plain
 from recsys_dagster.sources.tally import EMPTY_ROW, FUTURE, HEADING, MALFORMED
 from recsys_dagster.store import identifier, literal
 
-ALWAYS_READABLE = ("id", "label", "text", "list")
+ALWAYS_READABLE = ("id", "label", "text", "list", "regions", "verbatim")
 # A zero that was read as Unix time, or a placeholder such as 0001-01-01.
 TOO_OLD = "< timestamptz '1971-01-01 00:00:00+00'"
 

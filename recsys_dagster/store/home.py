@@ -12,7 +12,7 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.store.files import atomically
 
 FORMAT_VERSION = 1
-SOURCES = ("views", "catalog", "users", "impressions", "events")
+SOURCES = ("views", "catalog", "rights", "users", "impressions", "events")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,9 @@ select
     null::text as excluded_by,
     null::integer as min_age,
     null::text as offer,
+    null::text[] as regions,
+    null::double[] as episode,
+    []::text[] as carried,
     false as withdrawn,
     item_id as row_hash,
     $cutoff as dated

@@ -38,7 +38,11 @@ contents as (
             list_filter($rules::varchar[], lambda name: list_contains(unreadable, name))[1]
         ) as excluded_by,
         ceil(min_age)::integer as min_age,
-        offer
+        offer,
+        nullif(regions, []) as regions,
+        -- An episode of unknown place comes last.
+        nullif(flatten(list_transform(episode, lambda key: coalesce(key, [1e300]))), []) as episode,
+        map($carry::varchar[], carried) as carried
     from loaded
     left join usual_lengths using (dated)
 )
@@ -48,5 +52,8 @@ select distinct
     md5(json_array(
         item_id, series, title, fields, genres, people, released, duration, vectors,
         epoch_us(available_from), epoch_us(available_until), excluded_by, min_age, offer
+    )::text || if(
+        -- Columns that a project does not map stay out of the hash, which its archive holds.
+        regions is null and episode is null and cardinality(carried) = 0, '', json_array(regions, episode, carried)::text
     )) as row_hash
 from contents

@@ -3,6 +3,7 @@ select
     user_id,
     age,
     offers,
+    region,
     profile,
     withdrawn,
     dated,

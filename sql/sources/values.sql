@@ -56,6 +56,13 @@ end;
 
 create or replace temp macro text_list(t) as tidy_list(coalesce(bracketed_list(t), string_split(t, '|')));
 
+-- Region codes hold no comma or semicolon, and their case means nothing.
+create or replace temp macro region_list(parts) as
+    list_sort(list_distinct(tidy_list(regexp_split_to_array(upper(array_to_string(parts, ',')), '[,;]'))));
+
+create or replace temp macro sort_key(number, t) as
+    if(number is null, nullif(regexp_extract_all(t, '\d+'), [])::double[], [number]);
+
 create or replace temp macro joined(parts) as nullif(array_to_string(parts, ', '), '');
 
 create or replace temp macro text_vector(t) as

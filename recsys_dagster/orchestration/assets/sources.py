@@ -16,7 +16,8 @@ from recsys_dagster.workspace import Workspace
 DESCRIPTIONS = {
     "views": "Who viewed what and when, with the earlier views that a re-watch has overwritten.",
     "catalog": "Each item's text, features and rights, on every date that they changed.",
-    "users": "Each user's age, offers and profile, on every date that they changed.",
+    "rights": "Where and when each item may be shown, on every date that this changed.",
+    "users": "Each user's age, offers, region and profile, on every date that they changed.",
     "impressions": "What was shown to whom, when and where.",
     "events": "The service's own events or daily figures, which experiments measure.",
 }
