@@ -86,7 +86,7 @@ def variants_of(project: Project) -> list[list[Variant]]:
         if name != "popularity" and kind.for_project(name, project):  # popularity cannot be turned off
             label, depth = ("without", 0) if name in depths else ("with", ADDED_DEPTH)
             routes = project.retrieval.routes | {name: depth}
-            groups.append([changed(f"{label} the `{name}` route", "dataset", routes=routes)])
+            groups.append([changed(f"{label} the `{name}` route", "retrieval", routes=routes)])
     return groups
 
 

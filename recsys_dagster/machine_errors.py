@@ -32,7 +32,9 @@ def machine_errors_explained() -> Iterator[None]:
         raise
     except Exception as error:
         cause: BaseException | None = error
-        while cause:
+        met: set[int] = set()  # causes can form a cycle
+        while cause and id(cause) not in met:
+            met.add(id(cause))
             first_line = str(cause).partition("\n")[0]
             for words, advice in ADVICE.items():
                 if words in first_line:

@@ -76,6 +76,6 @@ def test_a_wrong_name_is_explained(project_file, name, complaint):
 def test_a_feature_cannot_take_the_name_of_another_column(project_file, name):
     module = f"house_{name}"  # a process imports each module once
     project_file.with_name(f"{module}.py").write_text(MODULE.replace('"longer_than_usual"', f'"{name}"'))
-    services.configure(project_file, ranking={"features": ["dataset", f"{module}:longer_than_usual"]})
+    services.configure(project_file, ranking={"features": ["retrieval", f"{module}:longer_than_usual"]})
     with pytest.raises(UserError, match=rf"\b{name}\b"):
         features_of(load_project(project_file))

@@ -36,7 +36,7 @@ SCENE_INPUTS = [
     "item_embeddings",
     "user_histories",
 ]
-SCENE_SETTINGS = ["views", "items", "users", "impressions", "dataset"]
+SCENE_SETTINGS = ["views", "items", "users", "impressions", "retrieval"]
 
 
 @dataclass

@@ -1,23 +1,39 @@
-"""A cutoff's lists under the newest rules, and the checks that they pass before they go out."""
+"""A cutoff's lists under the newest rules."""
 
 from datetime import date
 
 from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.delivery import arms, shuffling
-from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.period import Period
+from recsys_dagster.errors import UserError
 from recsys_dagster.lists.rule_check import complaint, rule_breaks
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.store import Connection, Store
 from recsys_dagster.store.forgotten import define_is_forgotten
+from recsys_dagster.store.table import Table, attach, digest
 
 NEWEST = date.max
 NOTHING_SEEN = "select null::text as user_id, null::text as series where false"
-CHECKS = {
-    "rules_hold": "By the newest source rows, every title may be shown until the next lists are due.",
-    "enough_users": "The lists cover nearly as many users as those that they replace.",
-}
+
+
+def attach_inputs(db: Connection, project: Project, store: Store, cutoff: date) -> dict[str, Table]:
+    """The catalogue and the users are read as they are now; all else as of the cutoff."""
+    dates = {
+        "recommendations": cutoff,
+        "ranker": cutoff,
+        "arm_lists": project.experiment and cutoff,
+        "views": project.views and cutoff,
+        "catalog": project.items and NEWEST,
+        "users": project.users and NEWEST,
+    }
+    tables = {name: attach(db, store, name, day) for name, day in dates.items() if day}
+    if "listed_features" not in tables["recommendations"].about.facts["tables"]:
+        raise UserError(
+            f"The lists of {cutoff} were built without [publish], so their features were not kept. "
+            f"Run `recsys run --cutoff {cutoff}` again."
+        )
+    return tables
 
 
 def define_lists(db: Connection, project: Project, store: Store, period: Period) -> None:
@@ -57,21 +73,13 @@ def list_notes(db: Connection, project: Project, figures: dict[str, int]) -> lis
     return notes
 
 
-def list_problems(
-    db: Connection, project: Project, period: Period, users: int, replaced: Manifest | None
-) -> dict[str, str | None]:
-    """Return each check's complaint, or None."""
+def broken_rules(db: Connection, project: Project, period: Period) -> str | None:
+    return complaint(rule_breaks(db, project, NEWEST, period.served_from, "lists", period.valid_until))
+
+
+def lists_version(db: Connection, project: Project, tables: dict[str, Table], period: Period) -> str:
+    """Return a digest of all that decides the lists, so that an unchanged set is not written again."""
     assert project.publish
-    breaks = rule_breaks(db, project, NEWEST, period.served_from, "lists", period.valid_until)
-    too_few = None
-    if not users:
-        too_few = "no user has a list: nothing is eligible until the next lists are due"
-    elif replaced and users < project.publish.min_user_share * replaced.users:
-        too_few = (
-            f"they cover {users:,} users, and those in force {replaced.users:,}. "
-            "If that is right, use `recsys publish --allow-fewer-users`"
-        )
-    return {
-        "rules_hold": complaint(breaks),
-        "enough_users": too_few,
-    }
+    settings = project.model_dump(include={"experiment", "exposure", "list_size", "items"})
+    settings |= {"format": project.publish.format, "blocked": project.publish.blocked}
+    return digest([[table.lineage for table in tables.values()], settings])

@@ -35,8 +35,10 @@ class Manifest(BaseModel):
     """The shards' columns, with their SQL types."""
     shards: list[Shard] = []
     default_list: Shard | None = None
-    """The list for a user who is in no shard."""
+    """The list for a user who is in no shard, and of whom nothing is known."""
+    audience_lists: Shard | None = None
+    """The same for each age, offers and region, where the project has such rules."""
 
     @property
     def files(self) -> list[Shard]:
-        return [*self.shards, *filter(None, [self.default_list])]
+        return [*self.shards, *filter(None, [self.default_list, self.audience_lists])]

@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 from recsys_dagster.delivery import arms
+from recsys_dagster.delivery.checks import list_problems
 from recsys_dagster.delivery.destination import Destination
-from recsys_dagster.delivery.lists import NEWEST, define_lists, list_figures, list_notes, list_problems
+from recsys_dagster.delivery.lists import attach_inputs, define_lists, list_figures, list_notes, lists_version
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.period import Period, period_of
 from recsys_dagster.delivery.serving_log import log_rows, settle
 from recsys_dagster.delivery.shards import write_set
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection, Store, Table, connect
+from recsys_dagster.store import Connection, Store, connect
 from recsys_dagster.store.checks import RejectedError
-from recsys_dagster.store.table import attach, digest
 
 RENEW_BEFORE_END = timedelta(hours=2)
 
@@ -79,14 +79,12 @@ def _draft(
 ) -> tuple[Manifest, Period]:
     """Attach what a publication reads, and describe it."""
     assert project.publish
-    tables = _attach_inputs(db, project, store, cutoff)
+    tables = attach_inputs(db, project, store, cutoff)
     last_day = cutoff
     if "views" in tables:
         last_day = max(cutoff, date.fromisoformat(tables["views"].about.facts["last_date"]))
     now = datetime.now(UTC)
     period = period_of(project, last_day, latest, now)
-    settings = project.model_dump(include={"experiment", "exposure", "list_size", "items"})
-    settings |= {"format": project.publish.format, "blocked": project.publish.blocked}
     manifest = Manifest(
         publication=f"{now:%Y%m%dT%H%M%S%f}Z_{cutoff}",
         project=project.name,
@@ -97,29 +95,10 @@ def _draft(
         valid_until=period.valid_until,
         replay=period.replay,
         newest_cutoff=max(cutoff, latest.newest_cutoff) if latest else cutoff,
-        fingerprint=digest([[table.lineage for table in tables.values()], settings]),
+        fingerprint=lists_version(db, project, tables, period),
         format=project.publish.format,
     )
     return manifest, period
-
-
-def _attach_inputs(db: Connection, project: Project, store: Store, cutoff: date) -> dict[str, Table]:
-    """The catalogue and the users are read as they are now; all else as of the cutoff."""
-    dates = {
-        "recommendations": cutoff,
-        "ranker": cutoff,
-        "arm_lists": project.experiment and cutoff,
-        "views": project.views and cutoff,
-        "catalog": project.items and NEWEST,
-        "users": project.users and NEWEST,
-    }
-    tables = {name: attach(db, store, name, day) for name, day in dates.items() if day}
-    if "listed_features" not in tables["recommendations"].about.facts["tables"]:
-        raise UserError(
-            f"The lists of {cutoff} were built without [publish], so their features were not kept. "
-            f"Run `recsys run --cutoff {cutoff}` again."
-        )
-    return tables
 
 
 def _why_held(latest: Manifest, cutoff: date) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from pathlib import Path
 
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.manifest import Manifest, Shard
@@ -25,39 +24,13 @@ def write_set(db: Connection, project: Project, destination: Destination, manife
     manifest.columns = {name: kind for name, kind, *_ in db.execute(f"describe {listed}").fetchall()}
     for number in range(count):
         rows = f"{listed} and hash(user_id) % {count} = {number} order by user_id, rank"
-        manifest.shards.append(_upload(db, destination, manifest, f"lists-{number:05}", rows))
+        manifest.shards.append(upload_shard(db, destination, manifest, f"lists-{number:05}", rows))
     rows = f"select {item} from {source} where user_id is null order by rank"
-    manifest.default_list = _upload(db, destination, manifest, "default", rows)
+    manifest.default_list = upload_shard(db, destination, manifest, "default", rows)
     destination.write_manifest(manifest)
 
 
-def remove_user(db: Connection, destination: Destination, manifest: Manifest, user_id: str) -> bool:
-    """Replace the shard that holds a user's list. Return whether one did."""
-    found = False
-    for number, shard in enumerate(manifest.shards):
-        with scratch_folder() as folder:
-            file = folder / shard.path
-            destination.download(manifest.publication, file)
-            source = _reader(manifest, file)
-            theirs = f"user_id = {literal(user_id)}"
-            [(rows,)] = db.execute(f"select count(*) from {source} where {theirs}").fetchall()
-            if rows:
-                others = f"from {source} where not {theirs}"
-                manifest.shards[number] = _upload(db, destination, manifest, f"lists-{number:05}", others)
-                manifest.rows, manifest.users, found = manifest.rows - rows, manifest.users - 1, True
-    destination.write_manifest(manifest)  # also removes an old shard that a killed attempt left
-    return found
-
-
-def _reader(manifest: Manifest, file: Path) -> str:
-    if manifest.format == "parquet":
-        return f"read_parquet({literal(file)}, hive_partitioning = false)"
-    # Types are given, since a guess would turn an ID that looks like a date into one.
-    columns = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in manifest.columns.items())
-    return f"read_json({literal(file)}, format = 'newline_delimited', columns = {{{columns}}})"
-
-
-def _upload(db: Connection, destination: Destination, manifest: Manifest, stem: str, rows: str) -> Shard:
+def upload_shard(db: Connection, destination: Destination, manifest: Manifest, stem: str, rows: str) -> Shard:
     """The name holds the checksum, so that a name never stands for two contents."""
     with scratch_folder() as folder:
         file = folder / stem

@@ -15,7 +15,7 @@ DEFAULT_ROUTES = {
     "text": 10,
     "vectors": 10,
 }
-DEFAULT_FAMILIES = ("user", "item", "interaction", "dataset", "context")
+DEFAULT_FAMILIES = ("user", "item", "interaction", "retrieval", "context")
 
 
 class Retrieval(Section):

@@ -16,7 +16,7 @@ def test_the_graph_shows_runs_from_the_shell_and_a_click_materialises_a_cutoff(l
     ):
         from_the_shell = instance.get_runs(limit=1)[0]
         page.goto("/locations/recsys_dagster/jobs/build_cutoff")
-        page.get_by_text("dataset", exact=True).first.wait_for()
+        page.get_by_text("retrieval", exact=True).first.wait_for()
         page.locator(f'a[href="/runs/{from_the_shell.run_id}"]').first.wait_for()
 
         page.get_by_role("button", name="Materialize all").click()

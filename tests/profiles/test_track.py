@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import ndcg_score
 
-from recsys_dagster.delivery.upkeep import forget
+from recsys_dagster.delivery.forgetting import forget
 from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF
 from recsys_dagster.store.reading import open_cutoff
 from tests import services

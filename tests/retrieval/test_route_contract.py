@@ -18,7 +18,7 @@ DEPTH = 6
 
 
 def with_every_route(project):
-    return project.model_copy(update={"dataset": Retrieval(routes=dict.fromkeys(KINDS, DEPTH))})
+    return project.model_copy(update={"retrieval": Retrieval(routes=dict.fromkeys(KINDS, DEPTH))})
 
 
 def fitted(routes, scene):
@@ -112,7 +112,7 @@ def test_a_route_is_absent_when_its_input_is(built, tmp_path, removed, absent):
 
 def test_a_misspelt_route_gets_a_suggestion(built):
     with pytest.raises(UserError, match=r"'factorization'.*factorisation"):
-        routes_of(built.project.model_copy(update={"dataset": Retrieval(routes={"factorization": 5})}))
+        routes_of(built.project.model_copy(update={"retrieval": Retrieval(routes={"factorization": 5})}))
 
 
 def test_the_merge_keeps_every_routes_rank_and_score(built, scene):

@@ -13,7 +13,7 @@ def command(users: tuple[str, ...]) -> None:
 
     Only a salted hash is kept, to leave them out of later runs. Your source files are not changed.
     """
-    from recsys_dagster.delivery.upkeep import forget
+    from recsys_dagster.delivery.forgetting import forget
 
     if not all(user.strip() for user in users):
         raise click.BadParameter("an ID cannot be empty", param_hint="--user")

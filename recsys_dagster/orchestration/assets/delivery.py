@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from recsys_dagster.delivery.lists import CHECKS
+from recsys_dagster.delivery.checks import CHECKS
 from recsys_dagster.delivery.publication import Outcome, publish
 from recsys_dagster.orchestration.cutoff_asset import cutoff_partitions, user_errors_as_failures
 from recsys_dagster.packaged import code_version
@@ -14,7 +14,7 @@ from recsys_dagster.store.checks import RejectedError
 from recsys_dagster.workspace import Workspace
 
 PUBLICATION = "publication"
-INPUTS = ("recommendations", "arm_lists", "catalog", "users")
+INPUTS = ("recommendations", "arm_lists", "catalog", "rights", "users")
 
 
 def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefinition:

@@ -7,7 +7,7 @@ from recsys_dagster.store.checks import unique_keys
 
 
 @cutoff_asset(
-    group="dataset",
+    group="retrieval",
     inputs=["catalog", "views"],
     settings=["items", "users"],
     checks=[unique_keys("eligible_items", "item_id")],

@@ -51,7 +51,7 @@ def metrics(build: Build) -> None:
             "exposure_estimates",
         ),
     ],
-    settings=["name", "views", "items", "users", "impressions", "list_size", "dataset", "ranking"],
+    settings=["name", "views", "items", "users", "impressions", "list_size", "retrieval", "ranking"],
     also_reads=page_sources,
     also_writes=page_files,
 )

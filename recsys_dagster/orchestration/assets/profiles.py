@@ -19,7 +19,7 @@ profile_asset = partial(cutoff_asset, when=lambda project: not project.learns_fr
 
 
 @profile_asset(
-    group="dataset",
+    group="retrieval",
     inputs=["users", "views"],
     settings=["items", "users", "embedding"],
     also_reads=lambda build: locate_model(build.project).version,
@@ -30,7 +30,7 @@ def user_embeddings(build: Build) -> None:
 
 
 @profile_asset(
-    group="dataset",
+    group="retrieval",
     inputs=["views", "item_cards", "item_embeddings", "eligible_items", "user_embeddings"],
     settings=["items", "list_size"],
     checks=[unique_keys("candidates", "user_id", "series")],

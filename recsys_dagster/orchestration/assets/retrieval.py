@@ -11,7 +11,7 @@ from recsys_dagster.store.checks import unique_keys
 
 
 @cutoff_asset(
-    group="dataset",
+    group="retrieval",
     inputs=["views", "catalog", "users"],
     settings=["items", "users"],
     checks=[NOTHING_AFTER_CUTOFF, unique_keys("history_rows", "user_code", "viewed_code")],
@@ -23,7 +23,7 @@ def user_histories(build: Build) -> None:
 
 
 @cutoff_asset(
-    group="dataset",
+    group="retrieval",
     inputs=SCENE_INPUTS,
     settings=SCENE_SETTINGS,
     checks=[UNIT_VECTORS],
@@ -35,7 +35,7 @@ def user_embeddings(build: Build) -> None:
 
 
 @cutoff_asset(
-    group="dataset",
+    group="retrieval",
     inputs=[*SCENE_INPUTS, "user_embeddings"],
     settings=[*SCENE_SETTINGS, "list_size"],
     checks=[UNIQUE_KEYS],

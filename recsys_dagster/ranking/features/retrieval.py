@@ -10,7 +10,7 @@ from recsys_dagster.ranking.features.base import FROM_BOTH, Feature
 from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates
 from recsys_dagster.retrieval.routes import routes_of
 
-retrieval = partial(Feature, family="dataset", per="pair", known=FROM_BOTH)
+retrieval = partial(Feature, family="retrieval", per="pair", known=FROM_BOTH)
 
 
 def route_score(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
