@@ -1,12 +1,11 @@
 """The top level of the project file."""
 
 from datetime import UTC, date, datetime, time, timedelta
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from recsys_dagster.project.agreement import disagreements
 from recsys_dagster.project.content import Embedding
@@ -14,7 +13,7 @@ from recsys_dagster.project.experiment import Experiment, Exposure
 from recsys_dagster.project.llm import Labels, Llm
 from recsys_dagster.project.publish import Operations, Publish
 from recsys_dagster.project.ranking import Ranking, Retrieval, Runtime
-from recsys_dagster.project.section import Section
+from recsys_dagster.project.section import Section, Zone
 from recsys_dagster.project.sources import Impressions, Items, Rights, Users, Views
 
 
@@ -23,8 +22,8 @@ class Project(Section):
     """Where the project file lies. Not a key."""
     name: str = Field(min_length=1)
     """Names the project in the UI and in reports."""
-    timezone: str = "UTC"
-    """An IANA zone. Cutoffs end in it, and a time without a zone is read in it."""
+    timezone: Zone = "UTC"
+    """An IANA zone. Days and cutoffs end in it."""
     first_cutoff: date = Field(ge=date(1971, 1, 1))
     """The first partition. There is one for each day from then until yesterday."""
     horizon_days: int = Field(default=7, ge=1, le=366)
@@ -51,14 +50,6 @@ class Project(Section):
     experiment: Experiment | None = None
     exposure: Exposure = Exposure()
     runtime: Runtime = Runtime()
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        if name not in (zones := available_timezones() - {"localtime", "Factory"}):
-            nearest = get_close_matches(name, zones, n=1) or ["Asia/Tokyo"]
-            raise ValueError(f"{name!r} is not an IANA time zone such as {nearest[0]!r}")
-        return name
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:

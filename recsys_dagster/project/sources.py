@@ -1,11 +1,11 @@
 """The sections that map users' columns to roles."""
 
 import codecs
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from recsys_dagster.project.section import Columns, Section
+from recsys_dagster.project.section import Columns, Section, Zone
 
 
 class Source(Section):
@@ -13,6 +13,14 @@ class Source(Section):
     """A file, folder or glob, relative to the project file."""
     encoding: str = "utf-8"
     """The encoding of text files, such as `shift_jis`, `cp1252` or `utf-16`."""
+    quote: Literal['"', "'", ""] = '"'
+    """What encloses a CSV value that holds a delimiter or a line break. Empty if quotes are plain text."""
+    columns: Columns = ()
+    """The names of the columns, in order, for CSV files that have no header."""
+    null_values: Columns = ()
+    """Further marks for "no value", such as `["-", "guest"]`, in any column."""
+    timezone: Zone | None = None
+    """The zone of this source's times that have none. By default, the project's."""
     time_format: str | None = None
     """A strptime format such as `%d/%m/%Y %H:%M`, tried before the usual forms."""
     max_bad_share: float = Field(default=0.05, ge=0, le=1)
@@ -48,6 +56,8 @@ class Views(Overwritable):
     """The column of the time, in a table with one row per user and item that a re-watch overwrites."""
     device: str | None = None
     """The column of the device."""
+    where: str | None = Field(default=None, min_length=1)
+    """A SQL condition on the log's own columns, such as `seconds >= 30`. Other rows are left out."""
 
     @model_validator(mode="after")
     def _one_time(self) -> Self:
@@ -71,6 +81,8 @@ class Items(Overwritable):
     """The column of the genres."""
     people: Columns = ()
     """The columns of the cast, directors, authors and so on."""
+    separators: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    """What parts the values in a `genre` or `people` column, such as `{ genres = "," }`. By default, `|`."""
     released: str | None = None
     """The column of the year or date of first release."""
     duration: str | None = None
@@ -83,8 +95,12 @@ class Items(Overwritable):
     """The column of the time from which it may not. Empty is open; a bare date means that day's start."""
     exclude_if: Columns = ()
     """Flag columns. An item is not listed while one is true or unreadable."""
+    eligible_if: str | None = Field(default=None, min_length=1)
+    """A SQL condition on the catalogue's own columns, such as `status = 'live'`. Unknown counts as false."""
     min_age: str | None = None
-    """The column of the age rating, in years. An unknown rating counts as 18."""
+    """The column of the age rating: years, or a code such as PG-13. An unknown rating counts as 18."""
+    age_codes: dict[str, Annotated[int, Field(ge=0, le=130)]] = {}
+    """Rating codes and their years, such as `{ Teen = 13 }`, over the built-in ones. Also for `[users] age`."""
     offer: str | None = None
     """The column of the way an item is sold, such as SVOD or TVOD."""
     offer_order: Columns = ()
@@ -135,7 +151,7 @@ class Users(Overwritable):
     snapshot: str | None = None
     """The column that dates each full dump. Without it, changes are archived as they are read."""
     age: str | None = None
-    """The column of the age in years. A user of unknown age gets only unrestricted items."""
+    """The column of the age: years, a band, or the highest rating allowed. Unknown gets only unrestricted items."""
     offers: str | None = None
     """The column that lists the `[items] offer` values a user may get."""
     region: str | None = None

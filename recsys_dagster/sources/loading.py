@@ -30,7 +30,18 @@ def load(build: Build, mapping: Mapping, files: list[Path], table: str, scratch:
     define_macros(db)
     _check_time_format(db, mapping)
     shards = [
-        open_shard(db, file, scratch, section.encoding, mapping.columns, mapping.heading) for file in files
+        open_shard(
+            db,
+            file,
+            scratch,
+            section.encoding,
+            mapping.columns,
+            mapping.heading,
+            quote=section.quote,
+            columns=section.columns,
+            null_values=section.null_values,
+        )
+        for file in files
     ]
     batches = Batches(db, mapping, shards, build.project.folder, tally)
     # Today's bare date stands at noon, and has happened even in the morning.

@@ -10,11 +10,11 @@ import unicodedata
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 import duckdb
 
@@ -41,6 +41,8 @@ class Shard:
     columns: list[tuple[str, str]] = field(default_factory=list)
     """Each column's name and DuckDB type. An empty file has none."""
     delimiter: str = ","
+    quote: str = '"'
+    null_values: Sequence[str] = ()
     header_end: int = 0
     """How many lines of a CSV file come before its rows."""
 
@@ -60,6 +62,10 @@ class Shard:
             raise UserError(f"{self.file} has {len(places)} columns named {column!r}. Rename all but one.")
         pointer = "/" + name.replace("~", "~0").replace("/", "~1")
         sql = {"parquet": identifier(name), "csv": f"c{places[0]}", "jsonl": f"(json ->> {literal(pointer)})"}
+        is_text = self.format != "parquet" or self.columns[places[0]][1] == "VARCHAR"
+        if is_text and self.null_values:
+            marks = ", ".join(map(literal, self.null_values))
+            return f"if(trim({sql[self.format]}) in ({marks}), null, {sql[self.format]})"
         return sql[self.format]
 
     def scan(self) -> str:
@@ -71,7 +77,8 @@ class Shard:
                 maximum_object_size = {MAX_ROW_BYTES})"""
         columns = ", ".join(f"c{place}: 'varchar'" for place in range(len(self.columns)))
         return f"""read_csv({self.location}, auto_detect = false, header = false, columns = {{{columns}}},
-            delim = {literal(self.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
+            delim = {literal(self.delimiter)}, quote = {literal(self.quote)}, escape = {literal(self.quote)},
+            new_line = '\\n',
             max_line_size = {MAX_ROW_BYTES}, store_rejects = true, hive_partitioning = false)"""
 
     def place(self, record: int) -> str:
@@ -95,7 +102,7 @@ class Shard:
             if self.format == "jsonl":
                 yield from (number for number, line in enumerate(text, 1) if line.strip())
                 return
-            rows, width, start = _csv_rows(text, self.delimiter), len(self.columns), 0
+            rows, width, start = _csv_rows(text, self.delimiter, self.quote), len(self.columns), 0
             for end, cells in rows:
                 if len(cells) >= width and not any(cells[width:]):
                     yield self.header_end + start + 1
@@ -103,15 +110,29 @@ class Shard:
 
 
 def open_shard(
-    db: Connection, file: Path, scratch: Path, encoding: str, wanted: Collection[str], section: str
+    db: Connection,
+    file: Path,
+    scratch: Path,
+    encoding: str,
+    wanted: Collection[str],
+    section: str,
+    *,
+    quote: str = '"',
+    columns: Sequence[str] = (),
+    null_values: Sequence[str] = (),
 ) -> Shard:
-    """Open a file. A CSV's header is the first row that names most of the `wanted` columns."""
-    shard = Shard(file, file_format(file) or "", scratch / uuid.uuid4().hex)
+    """Open a file. A CSV's header is the first row that names most of the `wanted` columns.
+
+    The keywords are the keys of the project file. With `columns`, a CSV has no header.
+    """
+    shard = Shard(
+        file, file_format(file) or "", scratch / uuid.uuid4().hex, quote=quote, null_values=null_values
+    )
     try:
         if shard.format == "parquet":
             _open_parquet(db, shard)
         else:
-            _open_text(db, shard, encoding, wanted)
+            _open_text(db, shard, encoding, wanted, columns)
     except UnicodeError:
         raise UserError(
             f"{file} is not {encoding} text. Set {section} encoding to what it is, "
@@ -144,7 +165,9 @@ def _open_parquet(db: Connection, shard: Shard) -> None:
         ]
 
 
-def _open_text(db: Connection, shard: Shard, encoding: str, wanted: Collection[str]) -> None:
+def _open_text(
+    db: Connection, shard: Shard, encoding: str, wanted: Collection[str], columns: Sequence[str]
+) -> None:
     # Files called Shift_JIS come from Windows, whose code page adds characters such as ① and 髙.
     codec = {"utf-8": "utf-8-sig", "shift_jis": "cp932"}.get(codecs.lookup(encoding).name, encoding)
     with (
@@ -154,7 +177,9 @@ def _open_text(db: Connection, shard: Shard, encoding: str, wanted: Collection[s
         head = list(islice(text, 10 * HEADER_WITHIN))
         if head and "\0" in head[0]:
             raise UnicodeError
-        if shard.format == "csv":
+        if shard.format == "csv" and columns:
+            _name_columns(shard, head, columns)
+        elif shard.format == "csv":
             _find_header(shard, head, {plain(column) for column in wanted})
         copy.writelines(head[shard.header_end :])
         shutil.copyfileobj(text, copy)
@@ -167,11 +192,23 @@ def _open_text(db: Connection, shard: Shard, encoding: str, wanted: Collection[s
             raise UserError(f"{shard.file} is not JSON Lines: it needs one object on each line.")
 
 
+def _name_columns(shard: Shard, head: list[str], names: Sequence[str]) -> None:
+    def fitting_rows(delimiter: str) -> int:
+        return sum(len(cells) == len(names) for _, cells in _csv_rows(head, delimiter, shard.quote))
+
+    shard.delimiter = max(DELIMITERS, key=fitting_rows)
+    shard.columns = [(name, "VARCHAR") for name in names]
+
+
 def _find_header(shard: Shard, head: list[str], wanted: set[str]) -> None:
     """Take the row that names most wanted columns; failing that, the first of the widest regular table."""
     best = None
     for delimiter in DELIMITERS:
-        rows = [row for row in islice(_csv_rows(head, delimiter), HEADER_WITHIN) if "".join(row[1]).strip()]
+        rows = [
+            row
+            for row in islice(_csv_rows(head, delimiter, shard.quote), HEADER_WITHIN)
+            if "".join(row[1]).strip()
+        ]
         widths = Counter(len(cells) for _, cells in rows)
         for end, cells in rows:
             filled = sum(bool(cell.strip()) for cell in cells)
@@ -182,8 +219,11 @@ def _find_header(shard: Shard, head: list[str], wanted: set[str]) -> None:
                 shard.columns = [(name.strip(), "VARCHAR") for name in cells]
 
 
-def _csv_rows(lines: IO[str] | list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _csv_rows(lines: IO[str] | list[str], delimiter: str, quote: str) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with the number of its last line."""
     csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines, delimiter=delimiter, quotechar=quote or None, quoting=quoting, skipinitialspace=True
+    )
     return ((reader.line_num, cells) for cells in reader)

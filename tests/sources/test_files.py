@@ -133,3 +133,9 @@ def test_a_file_without_a_header_is_refused_without_quoting_its_first_user(site)
     message = site.refusal()
     assert "Does it have a header?" in message
     assert "user77" not in message
+
+
+def test_reading_settings_name_columns_keep_quotes_and_add_marks(site):
+    site.configure(views={"columns": ["user", "item", "time"], "quote": "", "null_values": ["guest"]})
+    site.write("views.csv", 'u\t"a\t20240105\nguest\tb\t20240105\nu\t12"\t20240105\n')
+    assert site.rows("select user_id, item_id from views") == [("u", '"a'), ("u", '12"')]
