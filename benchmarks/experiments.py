@@ -1,6 +1,6 @@
 """Check the A/B analysis and the exposure correction against planted truths, on simulated data.
 
-    python benchmarks/experiments.py [--seeds 200]
+    python -m benchmarks.experiments [--seeds 200]
 
 Prints the figures, and exits non-zero if a promise is broken by more than simulation error.
 """
@@ -13,9 +13,9 @@ import numpy as np
 from scipy.stats import binomtest
 from tabulate import tabulate
 
-from recsys_dagster.onboarding.simulation.experiment_trials import HARMED_SEGMENT, Outcome, Scenario, Trial
-from recsys_dagster.onboarding.simulation.exposure_trials import METRIC, curve_error, exposure_trial
 from recsys_dagster.progress import track
+from tests.experiments.experiment_trials import HARMED_SEGMENT, Outcome, Scenario, Trial
+from tests.experiments.exposure_trials import METRIC, curve_error, exposure_trial
 
 NO_EFFECT = {"A/A": Scenario(), "A/A, 90:10": Scenario(share=0.1), "A/A, 10:90": Scenario(share=0.9)}
 SCENARIOS = NO_EFFECT | {

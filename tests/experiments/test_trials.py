@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recsys_dagster.onboarding.simulation.experiment_trials import HARMED_SEGMENT, Scenario, Trial
-from recsys_dagster.onboarding.simulation.exposure_trials import curve_error, exposure_trial
+from tests.experiments.experiment_trials import HARMED_SEGMENT, Scenario, Trial
+from tests.experiments.exposure_trials import curve_error, exposure_trial
 
 
 def outcomes(seeds=5, **scenario):
