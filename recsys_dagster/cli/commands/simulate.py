@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-SHAPES = ("warehouse", "event-log", "views-only")
+SHAPES = ("warehouse", "event-log", "views-only", "tv")
 
 
 @click.command("simulate", context_settings={"show_default": True})
@@ -14,7 +14,8 @@ SHAPES = ("warehouse", "event-log", "views-only")
     "--shape",
     type=click.Choice(SHAPES),
     default=SHAPES[0],
-    help="Weekly dumps with rights and impressions; a log and a catalogue; or a log alone.",
+    help="Weekly dumps with rights and impressions; a log and a catalogue; a log alone; "
+    "or episodes, regional rights and rating codes.",
 )
 @click.option("--users", type=click.IntRange(min=1), default=2_000)
 @click.option("--titles", type=click.IntRange(min=1), default=600)
@@ -26,6 +27,7 @@ def command(folder: Path, shape: str, **size: Any) -> None:
     """Write a simulated service and its project file into a new FOLDER."""
     from recsys_dagster.onboarding.simulation.export import write_event_log, write_warehouse
     from recsys_dagster.onboarding.simulation.service import Service
+    from recsys_dagster.onboarding.simulation.tv import write_tv
 
     if folder.exists() and any(folder.iterdir()):
         raise click.ClickException(
@@ -34,6 +36,8 @@ def command(folder: Path, shape: str, **size: Any) -> None:
     service = Service(**size)
     if shape == "warehouse":
         project_file = write_warehouse(service, folder)
+    elif shape == "tv":
+        project_file = write_tv(service, folder)
     else:
         project_file = write_event_log(service, folder, with_catalogue=shape == "event-log")
     click.echo(

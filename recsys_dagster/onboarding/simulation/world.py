@@ -82,4 +82,7 @@ class World:
 
     def _pull(self, day: int) -> np.ndarray:
         # The floor keeps a shelf with nothing playable from having no width.
-        return np.maximum(self.titles.pull(day) * self.rights.playable(day).any(axis=1), 1e-9)
+        return np.maximum(self.titles.pull(day) * self._playable_somewhere(day), 1e-9)
+
+    def _playable_somewhere(self, day: int) -> np.ndarray:
+        return self.rights.playable(day).any(axis=1)

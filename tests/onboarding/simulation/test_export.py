@@ -9,6 +9,7 @@ from recsys_dagster.cli.main import recsys
 from recsys_dagster.onboarding.simulation.demo import demo_project
 from recsys_dagster.onboarding.simulation.export import write_event_log, write_warehouse
 from recsys_dagster.onboarding.simulation.news import write_news
+from recsys_dagster.onboarding.simulation.tv import write_tv
 from recsys_dagster.project import load_project
 from tests.services import TINY
 
@@ -30,7 +31,7 @@ def export(tmp_path_factory):
     return lambda sql: db.execute(sql).fetchall()[0][0]
 
 
-@pytest.mark.parametrize("write", [write_warehouse, write_event_log])
+@pytest.mark.parametrize("write", [write_warehouse, write_event_log, write_tv])
 def test_the_seed_decides_every_byte(tmp_path, write):
     seeds = {"first": 1, "again": 1, "other": 2}
     first, again, other = (
