@@ -14,7 +14,8 @@ from recsys_dagster.store import Build, Check
 
 _UNFIT = "The model does not answer as asked: try another [llm] model or rubric."
 ADVICE = {
-    **dict.fromkeys(("unparsed", "empty", "refused"), _UNFIT),
+    **dict.fromkeys(("unparsed", "refused"), _UNFIT),
+    "empty": "The endpoint sent replies with no text. Another run asks for those again.",
     "truncated": "Raise [llm] max_reply_tokens.",
     "unreadable": "The local model reads only English: name an endpoint in [llm] base_url.",
     "timeout": "Raise [llm] timeout_seconds, or lower concurrency.",

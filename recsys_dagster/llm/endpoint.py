@@ -11,6 +11,7 @@ from typing import Any
 
 from recsys_dagster.errors import UserError
 from recsys_dagster.llm.judge import Keep, Outcome, Reply, Request
+from recsys_dagster.llm.options import Options, next_options, rejects_limit, with_limit_renamed
 from recsys_dagster.llm.pacing import Pacer, retry_after
 from recsys_dagster.llm.parsing import FORMATS, read_completion
 from recsys_dagster.llm.rubric import Job, Rubric
@@ -22,20 +23,22 @@ FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_TEXT = 4000  # characters of a profile or card; this bounds the cost of a request
 LONGEST_RAW_RESPONSE = 20_000
 NO_QUOTA = "The endpoint says that the quota is exhausted. Check the account's plan and billing."
+WRONG_KEY = "The endpoint rejected the key. Check OPENAI_API_KEY."
+NO_LIMIT = "The endpoint rejects the limit on a reply's tokens. Try a lower [llm] max_reply_tokens."
 FATAL_CODES = {
-    401: "The endpoint rejected the key (HTTP 401). Check OPENAI_API_KEY.",
+    401: WRONG_KEY,
     402: NO_QUOTA,
     403: "The endpoint refused access (HTTP 403). Check that OPENAI_API_KEY may use [llm] model.",
     404: "The endpoint has no such address or model (HTTP 404). Check [llm] base_url and model.",
 }
-QUOTA_WORDS = re.compile("insufficient_quota|billing_hard_limit|exceeded your current quota")
+# Gemini says "exceeded your current quota" of every limit. Only a day's, or one of 0, cannot be waited out.
+QUOTA_WORDS = re.compile(
+    r"insufficient_quota|billing_hard_limit|credit balance is too low|PerDay|_per_day|\blimit: 0\b"
+)
+KEY_WORDS = re.compile("API_KEY_INVALID|API key not valid|pass a valid API key|Incorrect API key")  # with 400
 FILTER_WORDS = re.compile("content_filter|content_policy|moderation")
-# The parameters that a request can do without, and how a server that rejects one speaks of it.
-OPTION_WORDS = {
-    "temperature": re.compile("temperature", re.I),
-    "response_format": re.compile("response.format|json.schema|structured.output|grammar", re.I),
-    "max_completion_tokens": re.compile("max_(completion_)?tokens", re.I),
-}
+# These are asked again. `sql/llm/answers.sql` has the same list, for the next run.
+NO_REPLY = ("http_error", "timeout", "connection_error", "bad_body", "empty")
 
 
 class EndpointJudge:
@@ -46,12 +49,12 @@ class EndpointJudge:
         self.prompt_version = f"{job}-{rubric.version}+{digest(rubric.instructions)[:8]}"
         self._settings, self._job, self._instructions = project.llm, job, rubric.instructions
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
-        self._options: dict[str, Any] = {
+        self._options: Options = {
             "temperature": 0,
             "response_format": FORMATS[job].response_format,
             "max_completion_tokens": project.llm.max_reply_tokens,
         }
-        self._has_replied = False
+        self._replies = 0
 
     def answer(self, requests: Sequence[Request], keep: Keep) -> Outcome:
         import openai
@@ -82,35 +85,46 @@ class EndpointJudge:
 
     def _ask(self, request: Request) -> Reply | None:
         """Return the last reply to a request, or None if it was never sent."""
-        options, reply = dict(self._options), None
-        sent, retries_left, delay = 0, self._settings.retries, 0.0
+        options = self._options
+        attempts: list[Reply] = []
+        rejected: list[Options] = []
+        retries_left, delay, replies_before = self._settings.retries, 0.0, self._replies
         while self._pacer.may_send(delay):
             reply, code = self._send(request, options)
-            reply = replace(reply, retries=sent, temperature=options.get("temperature"))
-            sent += 1
-            if reply.status not in ("http_error", "timeout", "connection_error", "bad_body"):
-                self._options = {name: value for name, value in self._options.items() if name in options}
-                self._has_replied = True
+            attempts.append(reply)
+            if reply.status not in NO_REPLY:
+                if code is None:
+                    self._accepted(options, reply.completion_tokens)
                 break
-            if code and QUOTA_WORDS.search(reply.raw_response):
-                self._pacer.stop(NO_QUOTA, fatal=True)
-            elif code in FATAL_CODES:
-                self._pacer.stop(FATAL_CODES[code], fatal=True)
-            elif code in (400, 422) and (rejected := self._rejected(options, reply.raw_response)):
-                options = {name: value for name, value in options.items() if name not in rejected}
+            complaint = reply.raw_response
+            if code and (reason := _hopeless(code, complaint)):
+                self._pacer.stop(reason, fatal=True)
+            elif code in (400, 422):
+                rejected.append(options)
+                if not (other := next_options(rejected, complaint, proven=replies_before > 0)):
+                    if rejects_limit(complaint) and not self._replies:
+                        self._pacer.stop(NO_LIMIT, fatal=True)
+                    break
+                options = other
+            elif retries_left and code == 429 and self._replies > replies_before:
+                replies_before = self._replies  # others got through, so this one only waits for its turn
+                delay = FIRST_BACKOFF_SECONDS
             elif retries_left and (code is None or code in (408, 409, 429) or code >= 500):
                 delay = FIRST_BACKOFF_SECONDS * 2 ** (self._settings.retries - retries_left)
                 delay, retries_left = delay * random.uniform(0.75, 1), retries_left - 1
             else:
                 break
-        return reply
+        return _last_of(attempts) if attempts else None
 
-    def _rejected(self, options: dict[str, Any], complaint: str) -> list[str]:
-        """Return the options to try without: those that the server names, or at first all of them."""
-        named = [name for name in options if OPTION_WORDS[name].search(complaint)]
-        return named or ([] if self._has_replied else list(options))
+    def _accepted(self, options: Options, completion_tokens: int) -> None:
+        """Keep the first options that get a reply. What one request needs after that is its own affair."""
+        if not self._replies:
+            self._options = options
+        self._replies += 1
+        if completion_tokens > options.get("max_completion_tokens", completion_tokens):
+            self._options = with_limit_renamed(options)  # some servers ignore a name that they do not know
 
-    def _send(self, request: Request, options: dict[str, Any]) -> tuple[Reply, int | None]:
+    def _send(self, request: Request, options: Options) -> tuple[Reply, int | None]:
         """Send one request. Return the reply, with the HTTP status if that was an error."""
         import openai
 
@@ -128,16 +142,34 @@ class EndpointJudge:
             code, body = error.status_code, self._without_key(error.response.text)
             filtered = code in (400, 403) and FILTER_WORDS.search(body)
             reply = Reply("filtered" if filtered else "http_error", f"HTTP {code}: {body}")
-            if wait := retry_after(error.response.headers):
+            if wait := retry_after(error.response.headers, body if code == 429 else ""):
                 self._pacer.pause(wait)
         raw = reply.raw_response[:LONGEST_RAW_RESPONSE]
-        return replace(reply, raw_response=raw, max_reply_tokens=self._settings.max_reply_tokens), code
+        limit, temperature = self._settings.max_reply_tokens, options.get("temperature")
+        return replace(reply, raw_response=raw, max_reply_tokens=limit, temperature=temperature), code
 
     def _without_key(self, text: str) -> str:
         """Servers quote a key that they reject. A placeholder such as `x` is no secret."""
         if len(self._key) < 8:
             return text
         return text.replace(self._key, "[key]").replace(self._key.replace("/", r"\/"), "[key]")
+
+
+def _hopeless(code: int, complaint: str) -> str | None:
+    """Return why no later request would fare better, if that is so."""
+    if QUOTA_WORDS.search(complaint):
+        return NO_QUOTA
+    return WRONG_KEY if code == 400 and KEY_WORDS.search(complaint) else FATAL_CODES.get(code)
+
+
+def _last_of(attempts: Sequence[Reply]) -> Reply:
+    """Return the last reply with the cost of all: an empty one is paid for too."""
+    return replace(
+        attempts[-1],
+        retries=len(attempts) - 1,
+        prompt_tokens=sum(reply.prompt_tokens for reply in attempts),
+        completion_tokens=sum(reply.completion_tokens for reply in attempts),
+    )
 
 
 def messages(instructions: str, request: Request) -> list[Any]:

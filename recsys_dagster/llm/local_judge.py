@@ -123,6 +123,6 @@ def _writer(model: LocalModel, rubric: LocalRubric) -> Callable[[str, Sequence[R
         answers = model.write(model.prompts(item, rubric.questions))
         raw = json.dumps(dict(zip(GENERATED, answers, strict=True)), ensure_ascii=False)
         fields = parse_enrichment(raw)
-        return [Reply("ok", raw, json.dumps(fields)) if fields else Reply("empty", raw)] * len(requests)
+        return [Reply("ok", raw, json.dumps(fields)) if fields else Reply("unparsed", raw)] * len(requests)
 
     return respond

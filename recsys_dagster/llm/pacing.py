@@ -1,6 +1,7 @@
 """What concurrent requests share: the budget, the wait that a server asks for, and the decision to stop."""
 
 import math
+import re
 import threading
 import time
 from collections import deque
@@ -14,17 +15,23 @@ from recsys_dagster.project.llm import Llm
 LONGEST_WAIT_SECONDS = 300
 RECENT_REPLIES = 100
 FEWEST_FAILURES_TO_STOP = 10
+# Gemini sends no header: its body has a delay in whole seconds, and an exact one in the message.
+DELAY_WORDS = re.compile(r"""(?:retryDelay[\\"': ]+|(?:retry|try again) in )(\d+(?:\.\d+)?)(m?s)\b""")
+PER_MINUTE_WORDS = re.compile("per.?minute", re.I)
+PER_MINUTE_WAIT_SECONDS = 20  # the default of three retries then outlasts the minute
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """Return the seconds that a response asks its client to wait, given as a number or as a date."""
+def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
+    """Return the seconds that a response asks its client to wait, in a header or else in its body."""
     with suppress(KeyError, ValueError):
         return float(headers["retry-after-ms"]) / 1000
     with suppress(KeyError, ValueError):
         return float(headers["retry-after"])
     with suppress(KeyError, ValueError):
         return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
-    return None
+    if delays := DELAY_WORDS.findall(body):
+        return max(float(number) / (1000 if unit == "ms" else 1) for number, unit in delays)
+    return PER_MINUTE_WAIT_SECONDS if PER_MINUTE_WORDS.search(body) else None
 
 
 def clearly_above(share: float, failed: int, asked: int) -> bool:

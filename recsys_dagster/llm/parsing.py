@@ -14,7 +14,11 @@ from recsys_dagster.llm.rubric import Job
 LABELS = {"1": 1, "yes": 1, "true": 1, "0": 0, "no": 0, "false": 0}
 # Models wrap an answer in their reasoning or a code fence, however they are asked.
 WRAPPED = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?(?P<fenced>.*)```\s*|(?P<bare>.*))", re.S)
-FAILED_FINISHES = {"length": "truncated", "content_filter": "filtered", "error": "bad_body"}
+FAILED_FINISHES = {
+    **dict.fromkeys(("length", "model_length"), "truncated"),
+    "content_filter": "filtered",
+    **dict.fromkeys(("error", "abort", "insufficient_system_resource"), "bad_body"),  # the server gave up
+}
 
 
 def parse_label(text: str) -> dict[str, Any] | None:
@@ -90,10 +94,11 @@ def read_completion(body: str, job: Job) -> Reply:
 
     parts = WRAPPED.fullmatch(text)
     assert parts is not None
-    answer = None if failure else FORMATS[job].parse((parts["fenced"] or parts["bare"] or "").strip())
+    said = (parts["fenced"] or parts["bare"] or "").strip()
+    answer = None if failure else FORMATS[job].parse(said)
     usage = completion["usage"] if isinstance(completion.get("usage"), dict) else {}
     return Reply(
-        status=failure or ("ok" if answer else "unparsed" if text.strip() else "empty"),
+        status=failure or ("ok" if answer else "unparsed" if said else "empty"),
         raw_response=refusal or (text if text.strip() else body),
         answer=json.dumps(answer) if answer else None,
         model_version=" ".join(

@@ -18,7 +18,7 @@ recorded as (
         -- A settled reply came from the model, and is never bought again.
         case
             when status = 'truncated' then max_reply_tokens >= $max_reply_tokens
-            else status not in ('http_error', 'timeout', 'connection_error', 'bad_body')
+            else status not in ('http_error', 'timeout', 'connection_error', 'bad_body', 'empty')
         end as settled
     from recorded_llm_replies
     semi join requests using (request_id)

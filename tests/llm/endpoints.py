@@ -37,6 +37,14 @@ def error(code, message="failed", kind=None, **headers) -> Response:
     return Response(body, code, tuple((name.replace("_", "-"), value) for name, value in headers.items()))
 
 
+def gemini_limit(period="Minute", limit=10, delay="0.2s") -> Response:
+    """Gemini words every limit as a quota, sends no Retry-After, and wraps the error in a list."""
+    message = f"You exceeded your current quota, please check your plan. Quota exceeded, limit: {limit}"
+    details = [{"violations": [{"quotaId": f"GenerateRequestsPer{period}PerProject"}]}, {"retryDelay": delay}]
+    fault = {"code": 429, "message": message, "status": "RESOURCE_EXHAUSTED", "details": details}
+    return Response(json.dumps([{"error": fault}], indent=2), 429)
+
+
 def label_of(texts) -> int:
     """What the mock thinks: everyone likes sport, which cosine cannot know."""
     return int(any(word in texts["item"] for word in ("football", "rugby", "sport")))

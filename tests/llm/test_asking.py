@@ -65,7 +65,7 @@ def test_failures_are_null_and_only_those_without_a_reply_are_asked_again(news, 
     assert rows(news, "from training_set join llm_labels using (user_id, item_id) where not parsed") == []
 
     services.build(news, NEWS_CUTOFF, up_to=["training_set"])
-    assert endpoint.take() == first[5:7]
+    assert endpoint.take() == [first[1], *first[5:7]]
     usable = "select count(*) from llm_labels where parsed and retrieved and split = 'train'"
     assert rows(news, "select count(*) from training_set") == rows(news, usable)
     label(services.configure(news, llm={"max_reply_tokens": 4096}))

@@ -13,7 +13,7 @@ from recsys_dagster.onboarding.simulation.news import write_news
 from recsys_dagster.project import load_project
 from recsys_dagster.project.llm import Llm
 from tests import services
-from tests.llm.endpoints import KEY, Response, completion, error, sensible
+from tests.llm.endpoints import KEY, Response, completion, error, gemini_limit, sensible
 
 
 @pytest.fixture
@@ -32,11 +32,24 @@ def ask(endpoint, tmp_path):
     return ask
 
 
-@pytest.mark.parametrize("fault", [error(429), error(500), error(503), Response("<html>")])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        *(error(429), error(500), error(503), gemini_limit(delay="0s")),
+        *(Response(body) for body in ("<html>", "", "{}", '{"choices": []}', '{"choices": null}')),
+        *(completion(content) for content in (None, "", " \n", [])),
+    ],
+)
 def test_a_passing_fault_is_retried(ask, endpoint, fault):
     endpoint.script(fault, fault)
     [reply], outcome = ask()
     assert (reply.status, reply.retries, reply.temperature, outcome.sent) == ("ok", 2, 0, 3)
+
+
+def test_an_empty_reply_counts_towards_the_cost(ask, endpoint):
+    endpoint.script(completion(""))
+    [reply], _ = ask()
+    assert (reply.status, reply.prompt_tokens, reply.completion_tokens) == ("ok", 200, 10)
 
 
 def test_there_is_one_layer_of_retries(ask, endpoint):
@@ -62,10 +75,42 @@ def test_a_server_that_has_gone_stops_the_asking(ask, endpoint):
     assert len(replies) < 25 and "stopped early" in outcome.stopped
 
 
-def test_retry_after_is_respected(ask, endpoint):
-    endpoint.script(error(429, retry_after="0.3"))
+@pytest.mark.parametrize("limit", [error(429, retry_after="0.3"), gemini_limit(delay="0.3s")])
+def test_a_wait_that_is_asked_for_is_respected(ask, endpoint, limit):
+    endpoint.script(limit)
     ask()
     assert endpoint.received[1].at - endpoint.received[0].at >= 0.3
+
+
+@pytest.mark.parametrize(
+    ("body", "seconds"),
+    [
+        ('Please retry in 17.5s. "retryDelay": "17s"', 17.5),
+        (r'{"message": "{\"retryDelay\": \"8s\"}"}', 8),
+        ("Please try again in 250ms.", 0.25),
+        ("Quota exceeded for requests_per_minute_per_project", 20),
+    ],
+)
+def test_a_wait_may_be_in_the_body(body, seconds):
+    assert retry_after({}, body) == seconds
+
+
+def test_a_rate_limit_that_lets_others_through_uses_up_no_retries(ask, endpoint):
+    refusals, progress = iter(range(3)), threading.Semaphore(0)
+
+    def respond(request):
+        if request.texts["item"] != "football 1":
+            progress.release()
+        elif next(refusals, None) is not None:
+            while progress.acquire(blocking=False):
+                pass
+            progress.acquire(timeout=30), progress.acquire(timeout=30)  # the second follows the first's reply
+            return gemini_limit(delay="0s")
+        return sensible(request)
+
+    endpoint.respond = respond
+    replies, _ = ask(100, concurrency=2, retries=1)
+    assert {(reply.status, reply.retries) for reply in replies} == {("ok", 0), ("ok", 3)}
 
 
 def test_retry_after_may_be_a_date():
@@ -79,6 +124,10 @@ def test_retry_after_may_be_a_date():
     [
         (error(401, f"Incorrect API key: {KEY}"), "OPENAI_API_KEY"),
         (error(429, kind="insufficient_quota"), "quota"),
+        (gemini_limit("Day"), "quota"),
+        (gemini_limit(limit=0), "quota"),
+        (error(400, "Your credit balance is too low to access the API."), "quota"),
+        (error(400, "API key not valid. Please pass a valid API key."), "OPENAI_API_KEY"),
         (error(404), "base_url"),
         (error(429, retry_after="86400"), "86,400 seconds"),
     ],
@@ -121,22 +170,65 @@ def test_requests_are_concurrent_and_bounded(ask, endpoint):
     assert (len(replies), max(most)) == (13, 3)
 
 
+ALL = {"temperature", "response_format", "max_completion_tokens"}
+RENAMED = {"temperature", "response_format", "max_tokens"}
+
+
+def options_sent(endpoint):
+    """Return each request's parameters, having checked that it was capped."""
+    bodies = [request.body for request in endpoint.received]
+    assert all(body.get("max_tokens", body.get("max_completion_tokens")) == 1024 for body in bodies)
+    return [set(body) - {"model", "messages"} for body in bodies]
+
+
 @pytest.mark.parametrize(
-    ("parameter", "complaint", "temperature"),
+    ("parameter", "complaint", "kept", "wasted"),
     [
-        ("temperature", "Unsupported value: 'temperature' does not support 0", None),
-        ("response_format", "json_schema is not supported with this model", 0),
-        ("max_completion_tokens", "Unrecognized request argument: max_completion_tokens", 0),
-        ("response_format", "Bad request", None),
+        ("temperature", "Unsupported value: 'temperature' does not support 0", ALL - {"temperature"}, 1),
+        ("response_format", "json_schema is not supported with this model", ALL - {"response_format"}, 1),
+        ("max_completion_tokens", "Unrecognized request argument: max_completion_tokens", RENAMED, 1),
+        ("max_completion_tokens", "Bad request", RENAMED, 2),
+        ("response_format", "Bad request", {"max_completion_tokens"}, 3),
     ],
 )
-def test_a_rejected_parameter_is_dropped_once(ask, endpoint, parameter, complaint, temperature):
+def test_a_rejected_parameter_is_found_once(ask, endpoint, parameter, complaint, kept, wasted):
     endpoint.respond = lambda request: (
         error(400, complaint) if parameter in request.body else sensible(request)
     )
-    replies, outcome = ask(10)
+    replies, _ = ask(10)
+    temperature = 0 if "temperature" in kept else None
     assert {(reply.status, reply.temperature) for reply in replies} == {("ok", temperature)}
-    assert outcome.sent == 11
+    assert options_sent(endpoint)[wasted:] == [kept] * 10
+
+
+@pytest.mark.parametrize("earlier", [0, 3])
+@pytest.mark.parametrize("complaint", ["Bad request", "Over the maximum context length: reduce max_tokens"])
+def test_an_unrelated_rejection_changes_nothing(ask, endpoint, complaint, earlier):
+    endpoint.script(*[None] * earlier, error(400, complaint))
+    _, outcome = ask(10)
+    assert options_sent(endpoint) == [ALL] * outcome.sent and not outcome.stopped
+
+
+@pytest.mark.parametrize("item", ["football 0", "football 3"])
+def test_one_text_that_is_always_rejected_changes_nothing_for_the_others(ask, endpoint, item):
+    endpoint.respond = lambda request: (
+        error(422, f"Invalid input: {request.body}") if request.texts["item"] == item else sensible(request)
+    )
+    replies, _ = ask(10, concurrency=1)
+    assert [reply.status for reply in replies].count("ok") == 9
+    assert options_sent(endpoint)[-6:] == [ALL] * 6
+
+
+def test_an_endpoint_that_takes_no_limit_is_not_asked_without_one(ask, endpoint):
+    endpoint.respond = lambda request: error(400, "max_tokens must be at most 512")
+    _, outcome = ask(50)
+    assert options_sent(endpoint) == [ALL, RENAMED]
+    assert outcome.fatal and "max_reply_tokens" in outcome.stopped
+
+
+def test_a_limit_that_is_ignored_is_sent_under_its_other_name(ask, endpoint):
+    ask(3, max_reply_tokens=4)  # each reply has 5
+    assert [request.body.get("max_tokens") for request in endpoint.received] == [None, 4, 4]
 
 
 def test_a_filtered_prompt_is_not_sent_again(ask, endpoint):

@@ -40,6 +40,8 @@ def test_whole_answers_parse(content, label):
         (completion("0", "content_filter"), "filtered", "0"),
         (completion(None, refusal="I will not."), "refused", "I will not."),
         (completion(""), "empty", '"content": ""'),
+        (completion("<think>Hmm.</think> "), "empty", "Hmm."),
+        (completion("0", "abort"), "bad_body", "0"),
         (completion(None), "empty", '"content": null'),
     ],
 )
