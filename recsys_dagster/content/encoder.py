@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from tokenizers import Tokenizer
 
 from recsys_dagster.content.model import Model, locate_model, unloadable
+from recsys_dagster.content.scripts import in_foreign_script, known_letters
 from recsys_dagster.content.vector_cache import VectorCache
 from recsys_dagster.content.vectors import as_column, as_matrix
 from recsys_dagster.errors import UserError
 from recsys_dagster.progress import track
 from recsys_dagster.project import Project
 from recsys_dagster.store import Store
+from recsys_dagster.store.files import atomically
 
 if TYPE_CHECKING:
     from recsys_dagster.content.transformer import Transformer
@@ -50,19 +55,20 @@ def embed_with_counts(project: Project, store: Store, texts: Sequence[str]) -> p
     model = locate_model(project)
     cache = VectorCache.of(store, model)
     with cache.lock:
+        foreign = keys.filter(in_foreign_script(normal, lambda: _known_letters(project, model, cache)))
         found = cache.find(keys)
         cached = pa.chunked_array([chunk for table in found for chunk in table["key"].chunks], keys.type)
         missing = pc.index_in(keys.filter(pc.invert(pc.is_in(keys, cached))).unique(), keys)
         if len(missing):
             transformer = _transformer(project, model)
             new = _measured(transformer, keys.take(missing), pa.array(normal).take(missing))
-            _refuse_unreadable(project, [new, *found])  # before minutes are spent on them
+            _refuse_unreadable(project, [new, *found], foreign)  # before minutes are spent on them
             found += _encode(transformer, new, cache, project.runtime.threads)
             cache.tidy()
-    _refuse_unreadable(project, found)
+    _refuse_unreadable(project, found, foreign)
     rows = pa.concat_tables(found)
     rows = rows.take(pc.index_in(keys, rows["key"]))
-    return rows.append_column("unreadable", pa.array(_unreadable(rows)))
+    return rows.append_column("unreadable", pa.array(_unreadable(rows, foreign)))
 
 
 def forget_texts(store: Store, texts: Sequence[str]) -> None:
@@ -86,9 +92,28 @@ def _transformer(project: Project, model: Model) -> Transformer:
 
 @lru_cache(maxsize=1)
 def _loaded(model: Model) -> Transformer:
-    from recsys_dagster.content.transformer import Transformer
+    from recsys_dagster.content.transformer import load_encoder
 
-    return Transformer(model)
+    return load_encoder(model)
+
+
+def _known_letters(project: Project, model: Model, cache: VectorCache) -> str:
+    """They are kept beside the vectors, since a large vocabulary takes seconds to read."""
+    kept = cache.folder / "known_letters.json"
+    with suppress(OSError, ValueError):
+        return json.loads(kept.read_bytes())
+    letters = known_letters(_tokenizer(project, model))
+    with atomically(kept) as temporary:
+        temporary.write_text(json.dumps(letters))
+    return letters
+
+
+def _tokenizer(project: Project, model: Model) -> Tokenizer:
+    """Its own file spares loading the model. Without a sound one, loading says what is wrong."""
+    if file := model.file("tokenizer.json"):
+        with suppress(Exception):  # the library raises nothing narrower
+            return Tokenizer.from_file(str(file))
+    return _transformer(project, model).tokenizer
 
 
 def _measured(transformer: Transformer, keys: pa.Array, texts: pa.Array) -> pa.Table:
@@ -108,15 +133,17 @@ def _encode(transformer: Transformer, new: pa.Table, cache: VectorCache, threads
     return done
 
 
-def _unreadable(rows: pa.Table) -> np.ndarray:
-    return rows["unknown_letters"].to_numpy() > UNREADABLE_SHARE * rows["letters"].to_numpy()
+def _unreadable(rows: pa.Table, foreign: pa.Array) -> np.ndarray:
+    """`foreign` holds the keys of the texts that the model could only spell out."""
+    has_unknowns = rows["unknown_letters"].to_numpy() > UNREADABLE_SHARE * rows["letters"].to_numpy()
+    return has_unknowns | pc.is_in(rows["key"], foreign).to_numpy()
 
 
-def _refuse_unreadable(project: Project, parts: list[pa.Table]) -> None:
-    unreadable = np.concatenate([_unreadable(part) for part in parts])
+def _refuse_unreadable(project: Project, parts: list[pa.Table], foreign: pa.Array) -> None:
+    unreadable = np.concatenate([_unreadable(part, foreign) for part in parts])
     if unreadable.mean() > 0.5:
         raise UserError(
             f"{project.file}: [embedding] model {project.embedding.model!r} cannot read this language: "
-            f"{unreadable.mean():.0%} of the texts lose words to unknown tokens, so their vectors would "
-            f'say little. Name a multilingual one, such as model = "{MULTILINGUAL_MODEL}".'
+            f"{unreadable.mean():.0%} of the texts lose words to unknown tokens or single letters, so their "
+            f'vectors would say little. Name a multilingual one, such as model = "{MULTILINGUAL_MODEL}".'
         )

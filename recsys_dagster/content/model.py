@@ -1,13 +1,16 @@
 """Which embedding model a project names, found without loading it."""
 
 import hashlib
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.store.table import digest
+
+SETTINGS = "config_sentence_transformers.json"
 
 
 @dataclass(frozen=True)
@@ -16,14 +19,22 @@ class Model:
     revision: str
     """The commit on the model hub, or a hash of the folder's files."""
     folder: Path | None = None
+    variant: str = ""
+    """Marks a model that sets a prompt or a width, so that vectors made without those are not reused."""
 
     @property
     def version(self) -> str:
-        return f"{self.name}@{self.revision}"
+        return f"{self.name}@{self.revision}{self.variant}"
 
     @property
     def short_name(self) -> str:
-        return Path(self.name).name
+        return Path(self.name).name + self.variant
+
+    def file(self, name: str) -> Path | None:
+        """Return one of the model's files, if it is on this machine."""
+        if self.folder:
+            return self.folder / name if (self.folder / name).is_file() else None
+        return _downloaded(self.name, name, self.revision)
 
 
 def find_model(base: Path, name: str, revision: str | None = None) -> Model:
@@ -42,7 +53,8 @@ def locate_model(project: Project) -> Model:
     if "/" not in name and not (project.folder / name).is_dir():
         name = f"sentence-transformers/{name}"  # as the library reads a short name
     try:
-        return find_model(project.folder, name, project.embedding.revision)
+        model = find_model(project.folder, name, project.embedding.revision)
+        return replace(model, variant=_variant(model))
     except Exception as error:  # the hub's client raises HTTP, OS and value errors with no common base
         raise unloadable(project, error) from None
 
@@ -56,13 +68,36 @@ def unloadable(project: Project, cause: object) -> UserError:
     )
 
 
+def _variant(model: Model) -> str:
+    file = model.file(SETTINGS)
+    settings = json.loads(file.read_bytes()) if file else {}
+    prompt = (settings.get("prompts") or {}).get(settings.get("default_prompt_name"))
+    width = settings.get("truncate_dim")
+    return ("+prompt" if prompt else "") + (f"+{width}d" if width else "")
+
+
 def _hub_commit(name: str, revision: str | None) -> str:
+    """A plain transformers model has only the first of these files, and a static model only the second."""
+    import huggingface_hub as hub
+    from huggingface_hub.errors import EntryNotFoundError
+
+    names, absences = ("config.json", SETTINGS), []
+    files = [file for each in names if (file := _downloaded(name, each, revision))]
+    for each in () if files else names:
+        try:
+            files.append(Path(hub.hf_hub_download(name, each, revision=revision)))
+        except EntryNotFoundError as error:
+            absences.append(error)
+    if not files:
+        raise absences[0]
+    return files[0].parent.name  # the hub's cache keeps a file at snapshots/<commit>/<name>
+
+
+def _downloaded(name: str, file: str, revision: str | None) -> Path | None:
     import huggingface_hub as hub
 
-    file = hub.try_to_load_from_cache(name, "config.json", revision=revision)
-    if not isinstance(file, str):
-        file = hub.hf_hub_download(name, "config.json", revision=revision)
-    return Path(file).parent.name  # the hub's cache keeps a file at snapshots/<commit>/<name>
+    found = hub.try_to_load_from_cache(name, file, revision=revision)
+    return Path(found) if isinstance(found, str) else None
 
 
 def _folder_hash(folder: Path) -> str:

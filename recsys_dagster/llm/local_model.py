@@ -13,6 +13,7 @@ import transformers
 
 from recsys_dagster.content.cpu import use_onednn
 from recsys_dagster.content.model import Model
+from recsys_dagster.content.scripts import in_foreign_script
 
 ITEM_TOKENS = 128
 REPLY_TOKENS = 48
@@ -30,10 +31,12 @@ class LocalModel:
 
     def can_read(self, item: str) -> bool:
         """Whether most of the letters are in the model's vocabulary."""
+        # T5 has four in five of the letters of a Russian text, and none of the language.
+        least_share = 0.95 if in_foreign_script([item], known=lambda: "")[0] else 0.8
         found = self._tokenizer(item, return_offsets_mapping=True, add_special_tokens=False)
         letters = np.diff(np.reshape(found["offset_mapping"], (-1, 2))).ravel()
         known = np.array(found["input_ids"]) != self._tokenizer.unk_token_id
-        return bool(letters[known].sum() > 0.8 * letters.sum())
+        return bool(letters[known].sum() > least_share * letters.sum())
 
     def first_tokens(self, word: str) -> list[int]:
         """Return the tokens with which an answer would start if it were `word`."""

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -71,6 +72,88 @@ def test_an_english_model_refuses_japanese_and_names_another(project, tmp_path):
     mixed = embed_with_counts(using(project), Store(tmp_path), [*cards, *TEXTS[:3]])
     assert mixed["unreadable"].to_pylist() == [True, True, False, False, False]
     with pytest.raises(UserError, match="unknown tokens"):  # though they are cached by now
+        embed(using(project), Store(tmp_path), cards)
+
+
+def with_settings(model, folder, **settings):
+    """Return a copy of a model whose own settings are changed."""
+    file = shutil.copytree(model, folder) / "config_sentence_transformers.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | settings))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def static_model(tiny_model, tmp_path_factory):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer
+
+    tokenizer, folder = (
+        Tokenizer.from_file(str(tiny_model / "tokenizer.json")),
+        tmp_path_factory.mktemp("static"),
+    )
+    weights = np.random.default_rng(0).normal(size=(tokenizer.get_vocab_size(), 16)).astype(np.float32)
+    SentenceTransformer(modules=[StaticEmbedding(tokenizer, weights)]).save(
+        str(folder), create_model_card=False
+    )
+    return folder
+
+
+PROMPT = {"prompts": {"card": "the last clue of the jury: "}, "default_prompt_name": "card"}
+
+
+@pytest.mark.parametrize("kind", ["tiny_model", "static_model"])
+@pytest.mark.parametrize("settings", [{}, PROMPT, {"truncate_dim": 8}, PROMPT | {"truncate_dim": 8}])
+def test_a_models_own_settings_give_the_librarys_vectors(project, tmp_path, request, kind, settings):
+    from sentence_transformers import SentenceTransformer
+
+    model = str(with_settings(request.getfixturevalue(kind), tmp_path / "model", **settings))
+    texts = [*TEXTS[:12], "clue " * 253, "clue " * 400]
+    expected = SentenceTransformer(model).encode(texts, normalize_embeddings=True)
+    assert embed(using(project, model), Store(tmp_path), texts) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_prompt_can_be_left_out_of_the_mean(project, tiny_model, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    library = SentenceTransformer(str(tiny_model), **PROMPT)
+    library.set_pooling_include_prompt(False)
+    library.save(str(tmp_path / "model"), create_model_card=False)
+    found = embed(using(project, str(tmp_path / "model")), Store(tmp_path), TEXTS[:12])
+    assert found == pytest.approx(library.encode(TEXTS[:12], normalize_embeddings=True), abs=1e-5)
+
+
+def test_a_static_model_counts_unknown_tokens_and_gives_no_text_a_unit_vector(
+    project, static_model, tmp_path
+):
+    project, store = using(project, str(static_model)), Store(tmp_path)
+    assert embed(project, store, []).shape == (0, 16)
+    found = embed_with_counts(project, store, ["", "a clue", "ßßß"])
+    assert np.linalg.norm(found["vector"].to_pylist(), axis=1) == pytest.approx(1)
+    assert found["unreadable"].to_pylist() == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("settings", "reused"),
+    [({}, True), ({"prompts": PROMPT["prompts"]}, True), (PROMPT, False), ({"truncate_dim": 8}, False)],
+)
+def test_vectors_cached_without_a_models_settings_are_reused_only_if_right(
+    project, tiny_model, tmp_path, encoded, settings, reused
+):
+    project = using(project, str(with_settings(tiny_model, tmp_path / "model", **settings)))
+    embed(project, Store(tmp_path), ["a clue"])
+    [folder] = (Store(tmp_path).derived / "vector_cache").iterdir()
+    folder.rename(folder.with_name(f"model-{locate_model(project).revision[:20]}-v1"))
+    embed(project, Store(tmp_path), ["a clue"])
+    assert len(encoded) == (1 if reused else 2)
+
+
+def test_an_english_model_refuses_russian_though_it_is_cached(project, tmp_path):
+    cards = ["title: Тихая гавань\ngenre: драма", "title: Последний поезд\ngenre: детектив"]
+    mixed = embed_with_counts(using(project), Store(tmp_path), [*cards, *TEXTS[:3]])
+    assert mixed["unreadable"].to_pylist() == [True, True, False, False, False]
+    next(tmp_path.rglob("known_letters.json")).write_text("")
+    with pytest.raises(UserError, match=r"single letters.*paraphrase-multilingual"):
         embed(using(project), Store(tmp_path), cards)
 
 

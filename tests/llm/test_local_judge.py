@@ -35,7 +35,11 @@ def answers(project, job, *pairs):
 
 def test_it_matches_readers_and_articles_alone_as_among_others(project):
     pairs = [(FAN, MATCH), (FAN, RATES), (BANKER, MATCH), (BANKER, RATES)]
-    unreadable = [(FAN, "title: 日銀が金利を引き上げ、株価は大きく下落した"), ("bio: 野球が好き", MATCH)]
+    unreadable = [
+        (FAN, "title: 日銀が金利を引き上げ、株価は大きく下落した"),
+        ("bio: 野球が好き", MATCH),
+        (FAN, "title: Команда выиграла матч в середине сезона"),
+    ]
     replies = answers(project, "interest", *pairs, *unreadable)
     assert [json.loads(replies[pair].answer)["label"] for pair in pairs] == [1, 0, 0, 1]
     assert json.loads(replies[FAN, MATCH].raw_response)["closest_interest"] == "football"
