@@ -8,7 +8,10 @@ import torch
 
 
 class OneDnnLinear(torch.nn.Module):
-    """The two operators that `torch.compile` would choose, without its compiler or its wait."""
+    """The two operators that `torch.compile` would choose, without its compiler or its wait.
+
+    They are private, so pyproject.toml pins PyTorch's minor version and `test_cpu.py` fails when they move.
+    """
 
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()

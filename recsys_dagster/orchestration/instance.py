@@ -9,7 +9,6 @@ from typing import Any
 import dagster as dg
 import sqlalchemy
 import yaml
-from dagster._core.instance import InstanceRef
 from dagster._core.storage.event_log import SqliteEventLogStorage
 
 from recsys_dagster.packaged import TOP
@@ -58,11 +57,15 @@ def open_instance(store: Store) -> dg.DagsterInstance:
             "class": ConnectedEventLog.__name__,
             "config": {"base_dir": str(home / "history" / "runs")},
         }
-    return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides=overrides))
+    return dg.DagsterInstance.local_temp(str(home), overrides)  # a folder that it is given is not temporary
 
 
 class ConnectedEventLog(SqliteEventLogStorage):
-    """Dagster's SQLite event log, in the same files, without a new engine and an fsync per event."""
+    """Dagster's SQLite event log, in the same files, without a new engine and an fsync per event.
+
+    It saves half a CPU-second a run, a third of the work of one that finds all up to date. `_connect` is
+    private, so pyproject.toml pins Dagster's minor version and `test_instance.py` fails when it moves.
+    """
 
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, sqlalchemy.Engine] = {}

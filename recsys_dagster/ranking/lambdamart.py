@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 import shutil
-import sys
-import threading
 from dataclasses import dataclass
-from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,19 +26,6 @@ PARAMETERS: dict[str, Any] = {
 }
 BINNING_ROWS = 20_000  # finding the bins' edges from every row would take longer than training
 
-_IMPORTING = threading.Lock()
-
-
-def _import_xgboost() -> ModuleType:
-    """Import it without scikit-learn, which it would load for wrappers unused here: a second and 80 MB."""
-    with _IMPORTING:
-        hidden = sys.modules.setdefault("sklearn", None) is None  # type: ignore[arg-type]
-        try:
-            return import_module("xgboost")
-        finally:
-            if hidden:
-                del sys.modules["sklearn"]
-
 
 @dataclass(frozen=True)
 class Trees:
@@ -64,7 +47,8 @@ class Trees:
         **parameters: Any,
     ) -> Trees:
         """Learn from rows in group order. `parameters` override XGBoost's."""
-        xgboost = _import_xgboost()
+        import xgboost
+
         on_gpu = xgboost.build_info()["USE_CUDA"] and shutil.which("nvidia-smi")
         parameters = PARAMETERS | {"nthread": threads, "device": "cuda" if on_gpu else "cpu"} | parameters
         # One thread finds the bin edges, which would otherwise vary with the number of threads.
@@ -78,10 +62,10 @@ class Trees:
 
     @classmethod
     def load(cls, saved: bytes) -> Trees:
-        xgboost = _import_xgboost()
-        return cls(
-            xgboost.Booster({"nthread": 1}, model_file=bytearray(saved))
-        )  # batches are the unit of parallel work
+        import xgboost
+
+        # Batches are the unit of parallel work.
+        return cls(xgboost.Booster({"nthread": 1}, model_file=bytearray(saved)))
 
     def save(self) -> bytes:
         return bytes(self.booster.save_raw("ubj"))
@@ -94,7 +78,8 @@ class Trees:
 
     def contributions(self, features: np.ndarray) -> np.ndarray:
         """Return what each feature adds to each row's score (SHAP values)."""
-        xgboost = _import_xgboost()
+        import xgboost
+
         return self.booster.predict(xgboost.DMatrix(features), pred_contribs=True)[:, :-1]
 
     def gains(self) -> np.ndarray:
