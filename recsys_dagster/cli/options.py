@@ -48,11 +48,15 @@ def refuse_source_as_output(workspace: Workspace, file: Path) -> None:
             )
 
 
-def current_workspace() -> Workspace:
+def current_workspace(or_demo: bool = True) -> Workspace:
     from recsys_dagster.workspace import open_workspace
 
     if not os.environ.get("RECSYS_PROJECT"):
         own = "$PWD/project.toml" if Path("project.toml").exists() else "FILE"
+        if not or_demo:
+            raise UserError(
+                f"No project is named, so nothing was done. Give --project {own}, or set RECSYS_PROJECT."
+            )
         click.echo(
             f"No project is named, so this is the demo. For yours: export RECSYS_PROJECT={own}", err=True
         )

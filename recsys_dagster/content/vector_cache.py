@@ -68,6 +68,8 @@ class VectorCache:
 def _read(file: Path) -> pa.Table | None:
     try:
         return pa.ipc.open_file(pa.memory_map(str(file))).read_all()
-    except pa.ArrowInvalid:  # cut short by a failed copy: its texts are embedded again
-        file.unlink()
+    except (pa.ArrowException, OSError) as error:
+        if getattr(error, "errno", None):  # the system's fault: Arrow's own OSError has no number
+            raise
+        file.unlink()  # damaged: its texts are embedded again
         return None

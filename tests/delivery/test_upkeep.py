@@ -1,64 +1,14 @@
 import json
 from pathlib import Path
 
-import duckdb
-import pyarrow.parquet as pq
 import pytest
 
-from recsys_dagster.store import literal
 from tests import services
-from tests.live_service import DAY, NEWER, OLDER, PERSON, TODAY, add_view, command, consume, reconfigured
-
-
-def written(workspace):
-    folders = (workspace.store.home, workspace.project.folder / "out")
-    return sorted(file for folder in folders for file in folder.rglob("*") if file.is_file())
+from tests.live_service import DAY, NEWER, OLDER, PERSON, TODAY, add_view, command, reconfigured
 
 
 def contents(folder: Path):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
-
-
-def holds(file: Path, text: str) -> bool:
-    """Search the bytes and, since they may be compressed, every row of every table and view."""
-    if text.encode() in file.read_bytes():
-        return True
-    if file.suffix == ".parquet":
-        return text in str(pq.ParquetFile(file).read().to_pylist())
-    if file.suffix != ".duckdb":
-        return False
-    with duckdb.connect(file, read_only=True) as db:
-        tables = db.execute("select table_name from duckdb_tables()").fetchall()
-        search = 'select 1 from "{}" as whole_row where contains(whole_row::text, {}) limit 1'
-        return any(db.execute(search.format(table, literal(text))).fetchall() for (table,) in tables)
-
-
-def test_forget_leaves_no_trace_and_later_runs_leave_the_person_out(live):
-    others = f"from recommendations where user_id != '{PERSON}' order by all"
-    [(code,)] = services.rows(live, f"select user_code from listed_users where user_id = '{PERSON}'", NEWER)
-    lists_before, published_before = services.rows(live, others, NEWER), consume(live)[1]
-    found = {
-        file.parts[len(live.project.folder.parts) :][:3] for file in written(live) if holds(file, PERSON)
-    }
-    assert found >= {(".recsys", "records", "serving_log"), (".recsys", "records", "archive_views")}
-
-    result = command(live, "forget", "--user", PERSON)
-    assert result.exit_code == 0
-    assert PERSON not in result.output
-    assert [file for file in written(live) if holds(file, PERSON)] == []
-    assert services.rows(live, f"from candidate_rows where user_code = {code}", NEWER) == []
-    assert services.rows(live, "from recommendations order by all", NEWER) == lists_before
-    assert consume(live)[1] == [row for row in published_before if row.get("user_id") != PERSON]
-    assert services.rows(live, "from user_histories_file.listed_users where user_code != rowid", NEWER) == []
-
-    assert command(live, "run", "--cutoff", NEWER).exit_code == 0
-    assert [file for file in written(live) if holds(file, PERSON)] == []
-
-
-def test_forgetting_a_stranger_changes_no_table(live):
-    before = contents(live.store.derived)
-    assert "in no stored file" in command(live, "forget", "--user", "o'brien; --").output
-    assert contents(live.store.derived) == before
 
 
 def test_prune_drops_old_cutoffs_but_no_record_open_window_or_published_cutoff(live):

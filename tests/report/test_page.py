@@ -10,6 +10,8 @@ from recsys_dagster.packaged import query
 from recsys_dagster.report.page import page_path
 from recsys_dagster.report.people import remove_from_pages
 from recsys_dagster.store import Store
+from recsys_dagster.store.mentions import Mentions
+from recsys_dagster.store.receipt import Receipt
 from tests import services
 from tests.services import CUTOFF, rows
 
@@ -59,10 +61,12 @@ def test_a_sample_user_can_be_cut_out_of_a_page(marked, tmp_path):
     )
     people = page.read_text().count("</article>")
 
-    assert remove_from_pages(store, gone) == 1
+    receipt = Receipt(Mentions([gone]))
+    remove_from_pages(store, receipt)
     assert escape(gone) not in page.read_text() and escape(kept) in page.read_text()
     assert page.read_text().count("<article") == page.read_text().count("</article>") == people - 1
-    assert remove_from_pages(store, gone) == 0
+    remove_from_pages(store, receipt)
+    assert [entry.place for entry in receipt.entries] == [str(page)]
 
 
 def test_lists_that_are_all_empty_lead_the_page(tmp_path):
