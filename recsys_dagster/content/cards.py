@@ -5,7 +5,7 @@ import pyarrow as pa
 from recsys_dagster.content.encoder import normalise
 from recsys_dagster.content.template import card_sql, card_template, template_version
 from recsys_dagster.packaged import query
-from recsys_dagster.sources.as_of import define_as_of
+from recsys_dagster.sources.as_of import define_as_of, premieres_until
 from recsys_dagster.store import Build
 
 NO_ENRICHMENT = """
@@ -23,7 +23,7 @@ def write_cards(build: Build) -> None:
     versions = db.sql(
         f"select row_hash, {card_sql(project, generated=True)} as card "
         f"from ({query('content/card_sources')}) order by row_hash",
-        params={"instant": instant},
+        params={"instant": premieres_until(project, build.cutoff)},
     ).to_arrow_table()
     cards = pa.array(map(normalise, versions["card"].to_pylist()), pa.string())  # DuckDB has no NFKC
     build.append("card_versions", pa.table({"row_hash": versions["row_hash"], "card": cards}))

@@ -1,7 +1,7 @@
 """Everything known at a cutoff. Training replays earlier cutoffs through this same code."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pyarrow as pa
@@ -30,13 +30,14 @@ from recsys_dagster.store import Connection
 SCENE_INPUTS = [
     "views",
     "catalog",
+    "rights",
     "users",
     "impressions",
     "eligible_items",
     "item_embeddings",
     "user_histories",
 ]
-SCENE_SETTINGS = ["views", "items", "users", "impressions", "retrieval"]
+SCENE_SETTINGS = ["views", "items", "rights", "users", "impressions", "retrieval"]
 
 
 @dataclass
@@ -64,9 +65,12 @@ class Timeline:
     def end_ms(self, day: date) -> int:
         return int(self.project.end_of(day).timestamp() * 1000)
 
-    def scene(self, cutoff: date) -> Scene:
-        """Return the scene at `cutoff`, and leave its `title_rows` and `listable_rows` readable in SQL."""
-        self._define_titles(cutoff)
+    def scene(self, cutoff: date, arrived_by: datetime | None = None) -> Scene:
+        """Return the scene at `cutoff`, and leave its `title_rows` and `listable_rows` readable in SQL.
+
+        With `arrived_by`, it offers what the catalogue announces for the time up to then, too.
+        """
+        self._define_titles(cutoff, arrived_by or self.project.end_of(cutoff))
         title_of_viewed = self._title_of_viewed()
         users = self._users(cutoff, title_of_viewed)
         return Scene(
@@ -77,16 +81,13 @@ class Timeline:
             title_of_viewed,
         )
 
-    def _define_titles(self, cutoff: date) -> None:
+    def _define_titles(self, cutoff: date, arrived_by: datetime) -> None:
         db, end = self.db, self.project.end_of(cutoff)
-        define_item_rules(db, self.project, cutoff)
-        eligible = "eligible_items" if cutoff == self.cutoff else "item_rules where rule is null"
-        db.execute(f"create or replace temp view eligible_now as from {eligible}")
+        define_item_rules(db, self.project, cutoff, arrived_by, until=end)
         for name, parameters in (
             ("viewed_series", {"end": end}),
-            ("title_rows", {"end": end}),
+            ("title_rows", {"end": end, "arrived_by": arrived_by}),
             ("listable_rows", {"end": end, "cutoff": cutoff}),
-            ("audiences", {}),
         ):
             db.execute(f"create or replace temp table {name} as {query(f'dataset/{name}')}", parameters)
 
@@ -112,7 +113,9 @@ class Timeline:
         count = len(self.user_hashes)
         traits = {"code": np.arange(count, dtype=np.int32), "audience": np.zeros(count, np.int32)}
         traits["has_profile"] = np.zeros(count, bool)
-        profiles = self.db.execute("select unnest(user_codes) as code, audience from audiences").fetchnumpy()
+        profiles = self.db.execute(
+            "select user_code as code, audience from members join listed_users using (user_id)"
+        ).fetchnumpy()
         traits["audience"][profiles["code"]], traits["has_profile"][profiles["code"]] = (
             profiles["audience"],
             True,
@@ -127,7 +130,9 @@ class Timeline:
     def _titles(self, cutoff: date, users: Users) -> Titles:
         rows = self.db.sql("select * exclude (series, title, first_seen_at) from title_rows").to_arrow_table()
         count, horizon = len(rows), np.float32(self.project.horizon_days * 86_400)
-        viewing = Viewing.count(users.titles, users.ages, users.devices, users.lengths, count)
+        offers = self._offers(count)
+        regions = offers.regions[users.traits["audience"]]
+        viewing = Viewing.count(users.titles, users.ages, users.devices, users.lengths, regions, count)
         return Titles(
             cutoff=cutoff,
             horizon_days=self.project.horizon_days,
@@ -137,7 +142,7 @@ class Timeline:
             genres=_tokens(rows["genres"]),
             people=_tokens(rows["people"]),
             spaces=self._spaces(rows),
-            offers=self._offers(count),
+            offers=offers,
             viewing=viewing,
             hot=HotTitles.count(users.starts, users.titles, users.ages, viewing),
         )
@@ -158,11 +163,12 @@ class Timeline:
 
     def _offers(self, title_count: int) -> Offers:
         offered = self.db.execute(query("dataset/offered_items")).fetchnumpy()
-        audiences = self.db.execute("select count(*) from audiences").fetchall()[0][0]
-        items = np.full((audiences, title_count), NOT_OFFERED, np.int32)
+        coded = "select dense_rank() over (order by region) - 1 as region from audiences order by audience"
+        regions = self.db.execute(coded).fetchnumpy()["region"]
+        items = np.full((len(regions), title_count), NOT_OFFERED, np.int32)
         items[offered["audience"], offered["title_code"]] = offered["item_code"]
         terms = self.db.sql("select offer_rank, days_left from listable_rows").to_arrow_table()
-        return Offers(items, _floats(terms["offer_rank"]), _floats(terms["days_left"]))
+        return Offers(items, regions, _floats(terms["offer_rank"]), _floats(terms["days_left"]))
 
 
 def _floats(column: pa.ChunkedArray) -> np.ndarray:

@@ -36,6 +36,8 @@ class Offers:
 
     items: np.ndarray
     """Audiences by titles: the code of the item to offer, or NOT_OFFERED."""
+    regions: np.ndarray
+    """Per audience: a code for its region. 0 is the unknown one."""
     offer_rank: np.ndarray
     """Per item."""
     days_left: np.ndarray

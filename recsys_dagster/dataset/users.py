@@ -32,6 +32,14 @@ class Users:
     def lengths(self) -> np.ndarray:
         return np.diff(self.starts)
 
+    @classmethod
+    def without_history(cls, audiences: np.ndarray, codes: np.ndarray) -> Users:
+        """Return a newcomer of each audience."""
+        count, nothing = len(codes), np.zeros(0, np.int32)
+        traits = {"code": codes, "audience": audiences, "has_profile": np.zeros(count, bool)}
+        traits |= dict.fromkeys(("surface", "device"), np.full(count, np.nan, np.float32))
+        return cls(traits, np.zeros(count + 1, np.intp), nothing, nothing.astype(np.float32), nothing)
+
     def take(self, chosen: np.ndarray) -> Users:
         lengths = self.starts[chosen + 1] - self.starts[chosen]
         views = spans(self.starts[chosen], lengths)
@@ -57,6 +65,7 @@ class Batch:
     def __post_init__(self) -> None:
         self.history = Pairs.of_lengths(self.users.lengths, self.users.titles)
         self.audience = self.users.traits["audience"]
+        self.region = self.titles.offers.regions[self.audience]
         self.seen = self.history.matrix(np.ones(len(self.history), bool), len(self.titles))
         self.seen.sum_duplicates()
         self.places = self.history.places
@@ -66,6 +75,10 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.users)
+
+    def region_lift(self, pairs: Pairs) -> np.ndarray:
+        """Return the log of how much more each title is viewed in its user's region than anywhere."""
+        return self.titles.viewing.region_lift[pairs.spread(self.region), pairs.titles]
 
     def profile(self, latest: int, weights: np.ndarray | None = None) -> csr_array:
         """Return users by titles: the weights of each user's `latest` views."""

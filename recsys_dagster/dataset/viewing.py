@@ -25,16 +25,29 @@ class Viewing:
     device_lift: np.ndarray
     """Devices by titles: the log of its recent views on a device, over those expected by chance."""
 
+    region_lift: np.ndarray
+    """Regions by titles: the same for the users of a region. The unknown region's is 0."""
+
     @classmethod
     def count(
-        cls, titles: np.ndarray, ages: np.ndarray, devices: np.ndarray, lengths: np.ndarray, size: int
+        cls,
+        titles: np.ndarray,
+        ages: np.ndarray,
+        devices: np.ndarray,
+        lengths: np.ndarray,
+        regions: np.ndarray,
+        size: int,
     ) -> Viewing:
-        """The arrays hold one value per view, a user's together; `lengths` holds one per user."""
+        """The arrays hold one value per view, a user's together; `lengths` and `regions` one per user."""
         titles = titles.astype(np.intp)  # which bincount would otherwise do on every call
         viewers = np.bincount(titles, minlength=size)
         mean_age = np.bincount(titles, ages, size) / np.where(viewers > 0, viewers, np.nan)
         activity = np.repeat(np.log(np.maximum(lengths, 1), dtype=np.float32), lengths)
 
+        region_lift = np.zeros((regions.max() + 1, size), np.float32)
+        if regions.any():
+            lifts = _lift(titles, np.repeat(regions, lengths), np.exp2(-ages), size)
+            region_lift[1 : len(lifts) - 1] = lifts[1:-1]
         popularity = {}
         for scale, half_life in reversed(SCALES.items()):
             matters = ages < 20 * half_life  # older views weigh under a millionth
@@ -51,9 +64,14 @@ class Viewing:
                 totals = np.bincount(titles, weights * activity, size)
                 viewer_activity = (totals - counts * totals.sum() / (counts.sum() + 1e-9)) / (counts + 1)
             if scale == DEVICE_SCALE:
-                device_lift = _lift_by_device(titles, devices, weights, size)
+                device_lift = _lift(titles, devices, weights, size)
         return cls(
-            viewers, {scale: popularity[scale] for scale in SCALES}, mean_age, viewer_activity, device_lift
+            viewers,
+            {scale: popularity[scale] for scale in SCALES},
+            mean_age,
+            viewer_activity,
+            device_lift,
+            region_lift,
         )
 
     def score(self, scale: str) -> np.ndarray:
@@ -61,9 +79,9 @@ class Viewing:
         return (self.popularity[scale] + 1e-9 * self.viewers).astype(np.float32)
 
 
-def _lift_by_device(titles: np.ndarray, devices: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
-    """The last row is all zeros, and stands for any device without a recent view."""
-    rows = int(devices.max(initial=0)) + 2
-    counts = np.bincount(devices.astype(np.intp) * size + titles, weights, rows * size).reshape(rows, size)
+def _lift(titles: np.ndarray, groups: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
+    """The last row is all zeros, and stands for any group without a recent view."""
+    rows = int(groups.max(initial=0)) + 2
+    counts = np.bincount(groups.astype(np.intp) * size + titles, weights, rows * size).reshape(rows, size)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / (counts.sum() + 1e-9)
     return np.log((counts + 5) / (expected + 5)).astype(np.float32)

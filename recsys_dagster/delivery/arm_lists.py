@@ -14,6 +14,8 @@ from recsys_dagster.ranking.simple_orders import COSINE, simple_lists
 from recsys_dagster.sources.files import file_stamps, find_files
 from recsys_dagster.store import Build, literal
 
+MOST_WITHOUT_LIST = 0.25  # a few users are always newer than the other system's last run
+
 
 def arm_files(build: Build) -> list[object]:
     """Describe the files of lists, so that a change in one builds the arms again."""
@@ -71,12 +73,17 @@ def _insert_outside_lists(build: Build, experiment: Experiment, arm: Arm) -> Non
         read_outside_lists(db, project, str(arm.path), build.cutoff)
         define_item_rules(db, project, build.cutoff)
         db.execute(query("delivery/add_outside_rows"), {"arm": arm.name})
-        [(users, without, short)] = db.execute(
+        [(users, without, short, viewers, viewers_without)] = db.execute(
             query("delivery/outside_coverage"), {"arm": arm.name, "list_size": project.list_size}
         ).fetchall()
         if users and without == users:
             raise UserError(
                 f"{arm.path} has no unseen, playable title for any of its users. Do the IDs match?"
+            )
+        if viewers_without > MOST_WITHOUT_LIST * viewers:
+            raise UserError(
+                f"{arm.path} has no list for {viewers_without:,} of the arm's {viewers:,} users with a history. "
+                "Popular titles would stand in, and the test would compare against those. Export a list for each."
             )
     except UserError as error:
         if build.cutoff + timedelta(days=1) >= experiment.start:

@@ -18,7 +18,7 @@ def design_digest(experiment: Experiment) -> str:
 
 
 def define_offered(db: Connection, project: Project, store: Store, served_from: datetime) -> None:
-    """While an experiment runs, replace the view `offered`. It reads `reserve` and `arm_lists`."""
+    """While an experiment runs, replace the view `offered`. It reads `usual_lists` and `arm_lists`."""
     if project.experiment:
         refuse_edits(store, project.experiment)  # also when the edit moved the start into the future
     if not (experiment := running(project, served_from)):

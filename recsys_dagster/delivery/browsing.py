@@ -9,6 +9,7 @@ import duckdb
 
 from recsys_dagster.delivery.serving_log import define_serving_log, publications
 from recsys_dagster.errors import UserError, suggestion
+from recsys_dagster.lists.blocking import hide_blocked
 from recsys_dagster.project import Project
 from recsys_dagster.store.connection import Connection, identifier
 from recsys_dagster.store.home import SOURCES, Store
@@ -71,6 +72,8 @@ def browsing(project: Project, store: Store, cutoff: date | None) -> Iterator[Br
     db, assets = open_cutoff(project, store, cutoff)
     with db:
         define_serving_log(db, store)
+        if "recommendations" in assets:
+            hide_blocked(db, project, cutoff)
         yield Browser(db, store, cutoff, assets)
 
 

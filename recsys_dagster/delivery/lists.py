@@ -2,30 +2,35 @@
 
 from datetime import date
 
-from recsys_dagster.dataset.eligibility import define_item_rules
+from recsys_dagster.dataset.eligibility import USERS, define_item_rules
 from recsys_dagster.delivery import arms, shuffling
 from recsys_dagster.delivery.period import Period
 from recsys_dagster.errors import UserError
+from recsys_dagster.lists.blocking import PLAIN_REASON, blocked_ids, define_blocked
 from recsys_dagster.lists.rule_check import complaint, rule_breaks
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection, Store
+from recsys_dagster.store import Connection, Store, literal
 from recsys_dagster.store.forgotten import define_is_forgotten
 from recsys_dagster.store.table import Table, attach, digest
 
-NEWEST = date.max
 NOTHING_SEEN = "select null::text as user_id, null::text as series where false"
+PEOPLE = (
+    f"{USERS} union all by name select audience as default_of, age, offers, region from default_audiences"
+)
 
 
 def attach_inputs(db: Connection, project: Project, store: Store, cutoff: date) -> dict[str, Table]:
-    """The catalogue and the users are read as they are now; all else as of the cutoff."""
+    """The rules and the users are read as they stand today; all else as of the cutoff."""
+    today = project.today()  # a dump that is dated later is not in force yet
     dates = {
         "recommendations": cutoff,
         "ranker": cutoff,
         "arm_lists": project.experiment and cutoff,
         "views": project.views and cutoff,
-        "catalog": project.items and NEWEST,
-        "users": project.users and NEWEST,
+        "catalog": project.items and today,
+        "rights": project.rights and today,
+        "users": project.users and today,
     }
     tables = {name: attach(db, store, name, day) for name, day in dates.items() if day}
     if "listed_features" not in tables["recommendations"].about.facts["tables"]:
@@ -37,22 +42,20 @@ def attach_inputs(db: Connection, project: Project, store: Store, cutoff: date) 
 
 
 def define_lists(db: Connection, project: Project, store: Store, period: Period) -> None:
-    """Make the temp table `lists` from the attached `recommendations` and the newest source rows."""
-    assert project.publish
-    define_item_rules(db, project, NEWEST, period.served_from, period.valid_until)
+    """Make the temp tables `lists` and `audience_lists` from the attached inputs."""
+    define_item_rules(db, project, project.today(), period.served_from, period.valid_until, PEOPLE)
     define_is_forgotten(db, store)
-    db.execute(
-        """create temp table blocked_series as
-           select distinct series from item_rules where list_has_any($blocked::text[], [series, item_id])""",
-        {"blocked": list(project.publish.blocked)},
-    )
+    define_blocked(db, project)
     has_series = project.views and project.items and project.items.series
     seen = query("delivery/seen_by_catalogue") if has_series else NOTHING_SEEN
     db.execute(f"create temp view seen_by_catalogue as {seen}")
+    db.execute(query("delivery/usual_lists"))
+    if db.execute("select 1 from duckdb_views() where view_name = 'premieres'").fetchall():
+        db.execute(query("delivery/with_premieres").format(cap=project.ranking.max_per_genre or "null"))
     db.execute("""create temp view offered as
-                  select *, null::text as experiment, null::text as arm from reserve""")
+                  select *, null::text as experiment, null::text as arm from usual_lists""")
     arms.define_offered(db, project, store, period.served_from)
-    db.execute(f"create temp table lists as {query('delivery/lists')}", {"list_size": project.list_size})
+    db.execute(query("delivery/lists").format(list_size=project.list_size, plain=literal(PLAIN_REASON)))
     shuffling.shuffle_lists(db, project, period.served_from)
 
 
@@ -62,9 +65,8 @@ def list_figures(db: Connection, project: Project) -> dict[str, int]:
 
 
 def list_notes(db: Connection, project: Project, figures: dict[str, int]) -> list[str]:
-    assert project.publish
     known = "select 1 from item_rules where $id in (series, item_id)"
-    unknown = [title for title in project.publish.blocked if not db.execute(known, {"id": title}).fetchall()]
+    unknown = [title for title in blocked_ids(project) if not db.execute(known, {"id": title}).fetchall()]
     notes = [
         f"[publish] blocked names {title!r}, which is no title's ID. Is it misspelt?" for title in unknown
     ]
@@ -74,12 +76,19 @@ def list_notes(db: Connection, project: Project, figures: dict[str, int]) -> lis
 
 
 def broken_rules(db: Connection, project: Project, period: Period) -> str | None:
-    return complaint(rule_breaks(db, project, NEWEST, period.served_from, "lists", period.valid_until))
+    start, end = period.served_from, period.valid_until
+    return complaint(rule_breaks(db, project, project.today(), start, "lists", end, "audience_lists"))
 
 
 def lists_version(db: Connection, project: Project, tables: dict[str, Table], period: Period) -> str:
     """Return a digest of all that decides the lists, so that an unchanged set is not written again."""
     assert project.publish
-    settings = project.model_dump(include={"experiment", "exposure", "list_size", "items"})
+    settings = project.model_dump(include={"experiment", "exposure", "list_size", "items", "rights"})
     settings |= {"format": project.publish.format, "blocked": project.publish.blocked}
-    return digest([[table.lineage for table in tables.values()], settings])
+    # The clock alone changes the lists when a premiere's time comes.
+    begun = [
+        db.execute(f"select count(*) from {name} where available_from <= ?", [period.served_from]).fetchall()
+        for name in ("catalog", "rights")
+        if name in tables
+    ]
+    return digest([[list(table.lineage.values()) for table in tables.values()], settings, begun])

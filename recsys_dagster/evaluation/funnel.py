@@ -7,7 +7,7 @@ from recsys_dagster.evaluation.positives import NOT_LISTED, Positives
 
 LOSSES = {
     "outside the catalogue": "They were unknown at the cutoff: only fresher lists or a fuller catalogue can help.",
-    "ineligible": "The rules on availability, age or offers barred them at the cutoff.",
+    "ineligible": "The rules on availability, region, age or offers barred them at the cutoff.",
     "not retrieved": "No ranker can recover them. More candidates or another route might.",
     "ranked too low": "They were among the candidates, so better features or more history could lift them.",
     "removed by the re-ranker": "That is the price of discovery and diversity.",

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsys_dagster.dataset.eligibility import define_may_play
 from recsys_dagster.evaluation.list_health import SAMPLE
 from recsys_dagster.packaged import query
 from recsys_dagster.ranking.simple_orders import POPULARITIES, simple_lists
@@ -57,7 +56,6 @@ def trace_positives(build: Build, best_popularity: str, has_ranker: bool) -> Pos
     """Follow the positives. Leaves `positives`, `sampled_users` and `system_lists` readable in SQL."""
     db, retrieval = build.db, build.inputs["candidates"].about.facts
     limit_cache(build)
-    define_may_play(db, build.project)
     end = build.project.end_of(build.cutoff)
     db.execute(f"create temp table positives as {query('evaluation/positives')}", {"end": end})
     traits = db.execute("select * exclude (positive, user_code, title_code) from positives").fetchnumpy()

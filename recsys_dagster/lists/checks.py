@@ -11,7 +11,12 @@ def _broken_rules(build: Build) -> dict[str, int]:
                      from ranked_rows join ranked_users using (user_code) join ranked_items using (item_code)
                      where rank <= {project.list_size} or user_id is null)"""
         facts["rule_breaks"] = rule_breaks(
-            build.db, project, build.cutoff, project.end_of(build.cutoff), lists
+            build.db,
+            project,
+            build.cutoff,
+            project.end_of(build.cutoff),
+            lists,
+            default_lists="default_lists",
         )
     return facts["rule_breaks"]
 
@@ -27,7 +32,9 @@ def _rule_check(name: str, description: str, covers: set[str] | None) -> Check:
 
 LIST_CHECKS = [
     _rule_check(
-        "nothing_unavailable", "Rights, flags, age and offers hold, recomputed from the sources.", None
+        "nothing_unavailable",
+        "Rights, regions, flags, age and offers hold, recomputed from the sources.",
+        None,
     ),
     _rule_check("nothing_seen", "No list holds a title that its user has viewed.", {"seen"}),
     _rule_check("unique_keys", "No list holds a title twice.", {"series_twice"}),

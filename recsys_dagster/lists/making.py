@@ -54,7 +54,13 @@ class ListMaker:
         if self.ranker and self.served == RANKER:
             scores = self.ranker.score(values)
         else:
-            scores = order_scores(self.served, pairs.titles, self.popularity, candidates.scores.get(TEXT))
+            scores = order_scores(
+                self.served,
+                pairs.titles,
+                self.popularity,
+                batch.region_lift(pairs),
+                candidates.scores.get(TEXT),
+            )
         order = own_order = pairs.best(scores, len(pairs))
         if self.ranker and self.served != RANKER:
             own_order = pairs.best(self.ranker.score(values), len(pairs))

@@ -10,7 +10,9 @@ from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.store import Connection
 
-NO_USERS = "select null::text as user_id, null::integer as age, null::text[] as offers where false"
+NO_USERS = "select '' as user_id, 0 as age, [''] as offers, '' as region where false"
+NO_AUDIENCES = "(select 0 as audience, '' as item_id, 0 as age, [''] as offers, '' as region where false)"
+NO_LICENCES = "select '' as item_id, [''] as regions where false"
 
 
 def rule_breaks(
@@ -20,44 +22,53 @@ def rule_breaks(
     instant: datetime,
     lists: str,
     until: datetime | None = None,
+    default_lists: str = NO_AUDIENCES,
 ) -> dict[str, int]:
     """Return, for each rule that is broken, how many listed rows break it. Sound lists give `{}`.
 
-    `lists` is a table's name, or a query in brackets, with `user_id` and `item_id`; a null user is
-    the unknown user. The sources are read as they were known at `cutoff`. Rights must hold at
-    `instant`, and from then through `until` if that is given.
-
-    The rules are `outside_catalogue`, `withdrawn`, `flagged`, `outside_window`, `age`, `offer`,
-    `not_first_offer`, `series_twice` and `seen`.
+    `lists` is a table's name, or a query in brackets, with `user_id` and `item_id`; a null user is the
+    unknown user. `default_lists` has an `audience`, with its `age`, `offers` and `region`, in place of a
+    user. The sources are read as they were known at `cutoff`. Rights must hold at `instant`, and from
+    then through `until` if that is given.
     """
-    items, users = project.items, project.users
-    offer_order = list(items.offer_order) if items else []
-    has_ratings, has_offers = bool(items and items.min_age), bool(items and items.offer)
+    items, rights = project.items, project.rights
+    period = {"cutoff": cutoff, "instant": instant, "until": until or instant}
 
     def keep(name: str, sql: str, **parameters: object) -> None:
-        db.execute(f"create or replace temp table {name} as {sql}", parameters)
+        db.execute(f"create or replace temp table checked_{name} as {sql}", parameters)
 
     def count(name: str, **parameters: object) -> dict[str, int]:
-        result = db.execute(query(f"lists/rule_check/{name}"), parameters)
-        return dict(zip((column[0] for column in result.description), result.fetchall()[0], strict=True))
+        return db.sql(_query(name), params=parameters).to_arrow_table().to_pylist()[0]
 
-    db.execute(f"create or replace temp view checked_lists as select user_id, item_id from {lists}")
+    if project.users:
+        keep("users", _query("users"), cutoff=cutoff)
+    else:
+        keep("users", NO_USERS)
+    db.execute(_query("rows").format(lists=lists, default_lists=default_lists))
     if items:
-        rules = {"has_ratings": has_ratings, "offer_order": offer_order}
-        times = {"cutoff": cutoff, "instant": instant, "until": until or instant}
-        keep("checked_items", query("lists/rule_check/items"), **rules, **times)
+        keep("items", _query("items"), cutoff=cutoff, instant=instant)
+        keep("terms", _query("terms"), has_ratings=bool(items.min_age), **period)
     else:
-        keep("checked_items", query("lists/rule_check/items_from_views"), cutoff=cutoff)
-    if users and (has_ratings or has_offers):
-        keep("checked_users", query("lists/rule_check/users"), cutoff=cutoff)
+        keep("items", _query("items_from_views"), cutoff=cutoff)
+        keep("terms", _query("no_terms"))
+    if items and rights:
+        keep("licences", _query("licences"), named_as_series=rights.item == (items.series,), **period)
     else:
-        keep("checked_users", NO_USERS)
+        keep("licences", NO_LICENCES)
 
-    breaks = count("item_rules", offer_order=offer_order, has_offers=has_offers) | count("series_twice")
-    if project.learns_from_views:
+    breaks = count("series_twice") | count(
+        "item_rules",
+        offer_order=list(items.offer_order) if items else [],
+        has_offers=bool(items and items.offer),
+        needs_licence=rights is not None,
+    )
+    if project.views:
         breaks |= count("seen", cutoff=cutoff)
-    db.execute("drop view checked_lists; drop table checked_items; drop table checked_users")
     return {rule: rows for rule, rows in breaks.items() if rows}
+
+
+def _query(name: str) -> str:
+    return query(f"lists/rule_check/{name}")
 
 
 def complaint(breaks: dict[str, int]) -> str | None:

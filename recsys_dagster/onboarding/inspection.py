@@ -80,6 +80,10 @@ def _eligibility(db: Connection, project: Project) -> Iterator[str]:
         yield "[users] age is not set, so everyone gets only unrestricted items."
     if items and items.offer and not (users and users.offers):
         yield f"[users] offers is not set, so everyone gets only {items.offer_order[0]}."
+    if ((project.rights and project.rights.region) or (items and items.region)) and not (
+        users and users.region
+    ):
+        yield "[users] region is not set, so everyone gets only what is allowed everywhere."
     if users and users.offers and not (items and items.offer):
         yield "[users] offers restricts nothing, since [items] offer is not set."
     if users and users.age and not (items and items.min_age):

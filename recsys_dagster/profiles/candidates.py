@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from recsys_dagster.dataset.eligibility import define_may_play
 from recsys_dagster.packaged import query
 from recsys_dagster.profiles.readers import define_views, reader_batches, vectors_of
 from recsys_dagster.project import Project
@@ -26,7 +25,6 @@ def write_candidates(build: Build) -> None:
 
     db, depth = build.db, candidate_depth(build.project)
     define_views(build)
-    define_may_play(db, build.project)
     db.execute(query("profiles/playable"))
     items, item_vectors = vectors_of(db, "select item_id, series, vector from coded_items order by item_code")
     playable = db.execute("from playable").fetchnumpy()

@@ -11,7 +11,7 @@ from recsys_dagster.profiles.readers import reader_batches, vectors_of
 from recsys_dagster.sources.as_of import define_as_of
 from recsys_dagster.statistics.ranking_metrics import ranks_by_score
 from recsys_dagster.store import Build, Check
-from recsys_dagster.store.key_columns import key_columns
+from recsys_dagster.store.item_columns import listed_columns
 
 
 def write_recommendations(build: Build) -> None:
@@ -33,7 +33,7 @@ def write_recommendations(build: Build) -> None:
         build.append("ranked_pairs", db.sql(query("profiles/ranked_pairs")).to_arrow_table())
 
     define_as_of(db, project, build.cutoff)
-    db.execute(query("profiles/lists").format(key_columns=key_columns(project), list_size=project.list_size))
+    db.execute(query("profiles/lists").format(columns=listed_columns(project), list_size=project.list_size))
     build.figures(
         users=build.value("select count(distinct user_id) from recommendations"),
         distinct_items=build.value("select count(distinct item_id) from recommendations"),

@@ -44,9 +44,10 @@ def replay(project: Project, scene: Scene, window: Window, sample_negatives: boo
     has_positive = pairs.sum(labels) > 0
 
     popularity, cosines = popularity_scores(scene.titles), candidates.scores.get(TEXT)
+    lift = batch.region_lift(pairs)
     order_ndcg = {
         order: ndcg_of(
-            pairs, order_scores(order, pairs.titles, popularity, cosines), labels, window.positives
+            pairs, order_scores(order, pairs.titles, popularity, lift, cosines), labels, window.positives
         )[has_positive]
         for order in order_names(list(candidates.scores))
     }

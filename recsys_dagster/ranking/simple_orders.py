@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
+from recsys_dagster.content.vectors import as_matrix
 from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.viewing import SCALES
@@ -37,13 +38,19 @@ def popularity_scores(titles: Titles) -> dict[str, np.ndarray]:
 
 
 def order_scores(
-    order: str, titles: np.ndarray, popularity: Mapping[str, np.ndarray], cosines: np.ndarray | None
+    order: str,
+    titles: np.ndarray,
+    popularity: Mapping[str, np.ndarray],
+    region_lift: np.ndarray,
+    cosines: np.ndarray | None,
 ) -> np.ndarray:
     """Score candidates. Without a cosine, as for a new user, popularity orders them, below all that have one."""
     if order != COSINE:
-        return popularity[order][titles]
+        return popularity[order][titles] * np.exp(region_lift)
     assert cosines is not None
-    return np.where(np.isnan(cosines), -2 - 1 / (1 + popularity["popularity_h"][titles]), cosines)
+    return np.where(
+        np.isnan(cosines), -2 - 1 / (1 + popularity["popularity_h"][titles] * np.exp(region_lift)), cosines
+    )
 
 
 def simple_lists(db: Connection, orders: Sequence[str], depth: int, users: str) -> Iterator[pa.Table]:
@@ -52,7 +59,10 @@ def simple_lists(db: Connection, orders: Sequence[str], depth: int, users: str) 
     `candidates` is attached to `db`. Each table holds one order's lists for some of the users.
     """
     popularity = db.execute(f"select {', '.join(map(identifier, POPULARITIES))} from titles").fetchnumpy()
-    codes = db.execute(f"select distinct user_code from ({users}) order by all").fetchnumpy()["user_code"]
+    wanted_users = f"""select user_code, region_code from candidate_users semi join ({users}) using (user_code)
+                       order by all"""
+    codes, regions = db.execute(wanted_users).fetchnumpy().values()
+    lifts = as_matrix(db.sql("select region_lift from titles").to_arrow_table()[0])
     columns = "user_code, title_code, item_code" + (f", {TEXT}_score" if COSINE in orders else "")
     for start in range(0, len(codes), USERS_AT_ONCE):
         wanted = codes[start : start + USERS_AT_ONCE]
@@ -60,8 +70,9 @@ def simple_lists(db: Connection, orders: Sequence[str], depth: int, users: str) 
         rows = db.sql(span).to_arrow_table()
         rows = as_arrays(rows.filter(np.isin(rows["user_code"].to_numpy(), wanted, kind="table")))
         pairs = Pairs.of_rows(rows, wanted)
+        lift = lifts[pairs.titles, pairs.spread(regions[start : start + USERS_AT_ONCE])]
         for order in orders:
-            scores = order_scores(order, pairs.titles, popularity, rows.get(f"{TEXT}_score"))
+            scores = order_scores(order, pairs.titles, popularity, lift, rows.get(f"{TEXT}_score"))
             best = pairs.best(scores, depth)
             yield pa.table(
                 {

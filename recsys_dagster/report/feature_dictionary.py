@@ -14,6 +14,7 @@ EVERY_ROLE = {
     "first_cutoff": "2000-01-01",
     "views": {"path": "-", "user": "-", "item": "-", "time": "-", "device": "-"},
     "impressions": {"path": "-", **dict.fromkeys(("user", "item", "time", "surface", "device"), "-")},
+    "users": dict.fromkeys(("path", "key", "region"), "-"),
     "items": {
         **dict.fromkeys(("path", "key", "title", "genre", "people", "released", "duration", "offer"), "-"),
         **dict.fromkeys(("available_from", "available_until", "offer_order"), "-"),

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 from markupsafe import Markup
 
+from recsys_dagster.lists.blocking import blocked_ids, hide_blocked
 from recsys_dagster.report import sections
 from recsys_dagster.report.change import previous_lists
 from recsys_dagster.report.rendering import TEMPLATES, render, write_text
@@ -28,11 +29,18 @@ def page_files(build: Build) -> list[Path]:
 def page_sources(build: Build) -> object:
     """Describe what the page shows beyond its inputs' rows, so that a change in it draws the page again."""
     notes = [table.about.notes for table in build.inputs.values()]
-    return [notes, previous_lists(build), last_scored(build), str(build.store.home)]
+    return [
+        notes,
+        previous_lists(build),
+        last_scored(build),
+        str(build.store.home),
+        blocked_ids(build.project),
+    ]
 
 
 def write_report(build: Build) -> None:
     """The pages may tell of other cutoffs. The table never does, so the order of a backfill cannot change it."""
+    hide_blocked(build.db, build.project, build.cutoff)
     store, results = build.store, Results(build)
     verdict, path = judge(build, results), page_path(store, build.cutoff)
     html = render(

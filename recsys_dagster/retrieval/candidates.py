@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from recsys_dagster.dataset.scene import Timeline
+from recsys_dagster.content.vectors import as_column
+from recsys_dagster.dataset.scene import Scene, Timeline
 from recsys_dagster.dataset.titles import Titles
 from recsys_dagster.dataset.users import Batch, Users, in_batches
 from recsys_dagster.parallel import map_batches
@@ -52,18 +53,24 @@ def write_candidates(build: Build) -> None:
     append_all(build, track(map_batches(retriever, tasks, project.runtime), "retrieving", len(batches)))
 
     names = [route.name for route in routes]
-    _write_lookups(build, scene.titles, names)
+    _write_lookups(build, scene, names)
     rows = build.value("select count(*) from candidate_rows")
     build.about.facts |= {"routes": names, "simple_orders": order_names(names), "rows": rows}
     build.figures(candidates_per_user=rows / len(scene.users), titles=len(scene.titles))
 
 
-def _write_lookups(build: Build, titles: Titles, routes: list[str]) -> None:
+def _write_lookups(build: Build, scene: Scene, routes: list[str]) -> None:
     """Store what the codes stand for, and a view that spells them out."""
+    titles, traits = scene.titles, scene.users.traits
+    build.db.register(
+        "user_regions_coded",
+        pa.table({"user_code": traits["code"], "region_code": titles.offers.regions[traits["audience"]]}),
+    )
     counts = pa.table(
         {
             "title_code": np.arange(len(titles), dtype=np.int32),
             "viewers": titles.viewing.viewers,
+            "region_lift": as_column(titles.viewing.region_lift.T),
             **popularity_scores(titles),
         }
     )
@@ -76,8 +83,10 @@ def _write_lookups(build: Build, titles: Titles, routes: list[str]) -> None:
         create table titles as
         select title_code, series, title, genres, first_seen_at, title_counts.* exclude (title_code)
         from title_rows join title_counts using (title_code) order by title_code;
-        create table listable_items as select item_code, item_id, series, key from listable_rows;
-        create table candidate_users as select user_code, user_id from listed_users;
+        create table listable_items as select item_code, item_id, series from listable_rows;
+        create table candidate_users as
+        select user_code, user_id, region_code from listed_users join user_regions_coded using (user_code)
+        order by user_code;
         create view candidates as
         select user_id, item_id, series, {opinions}
         from candidate_rows join candidate_users using (user_code) join listable_items using (item_code)

@@ -1,6 +1,6 @@
 """The catalogue and the users as they were known on a date."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
@@ -10,6 +10,14 @@ NO_USERS = """
     select null::text as user_id, null::integer as age, null::text[] as offers, null::text as region,
         null::text as profile, false as withdrawn, null::date as dated, null::date as known_on
     where false"""
+
+
+def premieres_until(project: Project, cutoff: date) -> datetime:
+    """Return the last instant at which a cutoff's lists are expected to be published.
+
+    Titles that the catalogue announces for the time up to then are ranked ahead of their arrival.
+    """
+    return project.end_of(cutoff + timedelta(days=2 if project.publish else 0))
 
 
 def define_as_of(db: Connection, project: Project, cutoff: date, instant: datetime | None = None) -> None:
@@ -22,6 +30,6 @@ def define_as_of(db: Connection, project: Project, cutoff: date, instant: dateti
     moment = {"cutoff": f"date '{cutoff}'", "instant": f"timestamptz '{instant.isoformat()}'"}
     attached = {name for (name,) in db.execute("show tables").fetchall()}
     if "catalog" in attached:
-        db.execute(f"create or replace temp view items_now as {query('sources/items_now').format(**moment)}")
+        db.execute(query("sources/items_now").format(**moment))
     users = query("sources/users_now").format(**moment) if "users" in attached else NO_USERS
     db.execute(f"create or replace temp view users_now as {users}")

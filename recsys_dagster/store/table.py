@@ -12,6 +12,7 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.store.connection import Connection, identifier, literal
 from recsys_dagster.store.home import SOURCES, Store
+from recsys_dagster.store.upgrades import ADDED_COLUMNS, ADDED_TABLES
 
 CODE = "the installed version"  # its key in a lineage
 
@@ -82,9 +83,15 @@ def attach(db: Connection, store: Store, asset: str, cutoff: date | None = None)
     through = cutoff if asset in SOURCES else None
     for name in about.facts["tables"]:
         known = f"where known_on <= date {literal(through)}" if through and name == asset else ""
-        db.execute(
-            f"create or replace temp view {identifier(name)} as from {catalog}.{identifier(name)} {known}"
+        added = (
+            f"union all by name (select {ADDED_COLUMNS[name]} where false)" if name in ADDED_COLUMNS else ""
         )
+        db.execute(
+            f"create or replace temp view {identifier(name)} as from {catalog}.{identifier(name)} {known} {added}"
+        )
+    for name, rows in ADDED_TABLES.get(asset, {}).items():
+        if name not in about.facts["tables"]:
+            db.execute(f"create or replace temp view {name} as {rows}")
     return Table(asset, about, through)
 
 

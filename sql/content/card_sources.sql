@@ -1,4 +1,4 @@
--- One row per version of an item that was known and available by the cutoff.
+-- One row per version of an item that was known by the cutoff, and available by $instant.
 with enrichment as (
     select
         row_hash,

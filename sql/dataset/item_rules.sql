@@ -1,12 +1,11 @@
--- One row per item: the first rule that bars it from $instant through $until, or null if none does.
--- The rules that depend on the user are in may_play.
-select
-    * exclude (fields) replace (case when $rated then coalesce(min_age, 18) else 0 end as min_age),
-    coalesce(list_position($offer_order::text[], offer), len($offer_order::text[]) + 1) as offer_rank,
-    case
-        when withdrawn then 'withdrawn'
-        when excluded_by is not null then excluded_by
-        when available_from > $instant then 'not yet available'
-        when available_until <= $until then 'expired'
-    end as rule
+-- One row per item: what the catalogue says of it, with its terms in the region where they are widest.
+-- `rule` is null if it is eligible in some region.
+select items_now.* exclude (fields, offer, min_age, available_until), terms.* exclude (item_id)
 from items_now
+join (
+    select item_id, offer, offer_rank, min_age, available_until, rule
+    from item_terms
+    qualify row_number() over (
+        partition by item_id order by rule is not null, rule = 'outside its regions', min_age, region
+    ) = 1
+) as terms using (item_id)

@@ -4,12 +4,13 @@ select
     item_id,
     series,
     key,
+    carried,
     title_code,
     offer,
     offer_rank,
     min_age,
     case when dated <= $cutoff then (epoch(available_until) - epoch($end)) / 86400 end as days_left
 from item_rules
-semi join eligible_now using (item_id)
 join (select series, title_code from title_rows) using (series)
+where rule is null
 order by item_code

@@ -12,7 +12,8 @@ select
     user_id,
     coalesce(md5_number_lower(user_id), 0)::ubigint as user_hash,
     age,
-    offers
+    offers,
+    region
 from everyone
 left join users_now using (user_id)
 order by user_code

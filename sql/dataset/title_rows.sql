@@ -3,8 +3,8 @@
 with arrived as (
     select *, min(available_from) over (partition by series) as series_from
     from item_rules
-    where available_from is null or available_from <= $end
-    qualify row_number() over (partition by series order by rule is not null, offer_rank, item_id) = 1
+    where available_from is null or available_from <= $arrived_by
+    qualify row_number() over (partition by series order by rule is not null, episode, offer_rank, item_id) = 1
 ),
 
 viewed as (
@@ -21,7 +21,7 @@ select
     coalesce(genres, []) as genres,
     coalesce(people, []) as people,
     coalesce(series_from, first_viewed_at) as first_seen_at,
-    epoch($end) - epoch(first_seen_at) as since_first_seen,
+    epoch($end) - epoch(if(first_seen_at > $end, $end, first_seen_at)) as since_first_seen,
     epoch($end) - epoch(released) as since_release,
     duration,
     vectors,

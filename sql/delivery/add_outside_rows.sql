@@ -17,12 +17,11 @@ named as (
 ),
 
 allowed as (
-    select distinct named.*
+    select named.*
     from named
-    join listed_users using (user_code)
-    join item_rules using (series)
+    left join members using (user_id)
+    semi join playable on playable.series = named.series and playable.audience = coalesce(members.audience, 0)
     anti join (from history_rows join history_series using (viewed_code)) using (user_code, series)
-    where rule is null and may_play(age, offers, min_age, offer)
 )
 
 select

@@ -1,40 +1,44 @@
--- One row per user and published rank: `offered`, less what may not be shown now, closed up.
--- A null user is the unknown user, whose list is the default one.
-with ranked as (
-    select user_id, series, rank, score, reason, experiment, arm
+-- Defines one row per published rank of each user and of each audience: `offered`, less what may not be
+-- shown now, closed up. The item is chosen anew: a series whose subscription has ended may still be for rent.
+create temp table closed_up as
+with allowed as (
+    select offered.*, coalesce(people.audience, defaults.audience, 0) as audience
     from offered
     anti join seen_by_catalogue using (user_id, series)
-    where user_id is not null and not is_forgotten(user_id)
-    union all by name
-    select series, rank, score, reason from default_list
+    anti join blocked_series using (series)
+    left join members as people using (user_id)
+    left join members as defaults on defaults.default_of = offered.default_of
+    where not coalesce(is_forgotten(offered.user_id), false)
 ),
-
-showable as (
-    select item_id, series, offer, offer_rank, min_age
-    from item_rules
-    where rule is null and series not in (from blocked_series)
-),
-
--- The offer is chosen anew: a series whose subscription has ended may still be for rent.
-playable as (
-    select ranked.*, showable.item_id
-    from ranked
-    join showable using (series)
-    left join users_now using (user_id)
-    where may_play(users_now.age, users_now.offers, showable.min_age, showable.offer)
-    qualify row_number() over (
-        partition by ranked.user_id, ranked.series order by showable.offer_rank, showable.item_id, ranked.rank
-    ) = 1
-),
-
-closed_up as (
-    select * replace (row_number() over (partition by user_id order by rank, series)::integer as rank),
-        rank > $list_size as refilled
-    from playable
+unnamed as (
+    from blocked_series
+    union
+    select series from item_rules group by series having bool_and(excluded_by is not null and rule is not null)
 )
-
 select
-    user_id, item_id, series, rank, score::double as score, reason, experiment, arm,
-    rank as planned_rank, 1::double as order_probability, refilled
+    user_id,
+    default_of,
+    item_id,
+    series,
+    (row_number() over (partition by user_id, default_of order by rank, series))::integer as place,
+    score::double as score,
+    if(reason_series in (from unnamed), {plain}, reason) as reason,
+    experiment,
+    arm,
+    rank > {list_size} as refilled
+from allowed
+join playable using (audience, series)
+qualify place <= {list_size};
+
+create temp table audience_lists as
+select audience, age, offers, region, item_id, series, place as rank, score, reason
 from closed_up
-where rank <= $list_size
+join default_audiences on audience = default_of;
+
+-- A null user is the unknown user, whose list is that of audience 0.
+create temp table lists as
+select * exclude (default_of, place), place as rank, place as planned_rank, 1::double as order_probability
+from closed_up
+where coalesce(default_of, 0) = 0;
+
+drop table closed_up

@@ -15,6 +15,6 @@ select
     lists.reason,
     lists.experiment,
     lists.arm,
-    listed_features.* exclude (user_id, series)
+    offered_features.* exclude (user_id, series)
 from lists
-left join listed_features using (user_id, series)
+left join offered_features using (user_id, series)

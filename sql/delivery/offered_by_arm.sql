@@ -1,18 +1,16 @@
--- One row per user and offered title: the usual reserve, or that of the user's arm.
+-- One row per user and offered title: their usual list, or that of their arm. Default lists are in no arm.
 with assigned as materialized (
     select user_id, {arm} as arm
-    from (select distinct user_id from reserve)
+    from (select distinct user_id from usual_lists)
 ),
-
 offers as (
-    select user_id, series, rank, score, reason, arm
-    from reserve
-    join assigned using (user_id)
+    select usual_lists.*, arm
+    from usual_lists
+    left join assigned using (user_id)
     where arm is null or list_contains([{ranker_arms}]::varchar[], arm)
-    union all
+    union all by name
     select user_id, series, rank, score, reason, arm
     from arm_lists
 )
-
 select * exclude (arm), case when arm is not null then {experiment} end as experiment, arm
 from offers

@@ -6,21 +6,15 @@ with coded as (
         series,
         coalesce(user_code, (select user_code from listed_users where user_id is null)) as user_code,
         coalesce(history_length, 0) as history_length,
-        age,
-        offers,
+        coalesce(audience, 0) as audience,
         title_code,
         first_seen_at
     from outcomes
     left join listed_users using (user_id)
+    left join audience_members using (user_id)
     left join titles using (series)
 ),
 
-playable as (
-    select distinct user_id, series
-    from coded
-    join eligible_items using (series)
-    where may_play(age, offers, min_age, offer)
-),
 
 catalogued as (
     select series from eligible_items
@@ -36,8 +30,8 @@ select
     history_length,
     coalesce((epoch($end) - epoch(first_seen_at)) / 86400, -1) as age_days,
     catalogued.series is not null as catalogued,
-    playable.series is not null as playable
+    eligible_titles.series is not null as playable
 from coded
 left join catalogued using (series)
-left join playable using (user_id, series)
+left join eligible_titles using (audience, series)
 order by positive

@@ -1,8 +1,8 @@
 -- One row per user and rank, and the side tables that publishing reads.
 create table recommendations as
-select user_id, item_id, {key_columns} rank, score, reason
+select user_id, {columns}
 from ranked_pairs
-join (select item_id, key from items_now) using (item_id)
+join (select item_id, key, carried from items_now) using (item_id)
 where user_id is not null and rank <= {list_size}
 order by user_id, rank;
 

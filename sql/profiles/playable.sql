@@ -1,19 +1,13 @@
--- Temporary tables of what each reader may get. Readers with the same age and offers are one audience.
+-- Temporary tables of what each reader may get.
 create temp table coded_items as
 select row_number() over (order by item_id) - 1 as item_code, *
 from eligible_items
 join item_embeddings using (item_id);
 
 create temp table audiences as
-select user_code, age, offers, dense_rank() over (order by age, offers) - 1 as audience
-from readers;
+select user_code, coalesce(audience, 0) as audience from readers left join audience_members using (user_id);
 
--- One row per audience and title: of a series, the playable item whose offer comes first.
-create temp table playable as
-select audience, item_code
-from (select distinct audience, age, offers from audiences)
-join coded_items on may_play(age, offers, min_age, offer)
-qualify row_number() over (partition by audience, series order by offer_rank, item_id) = 1;
+create temp table playable as select audience, item_code from eligible_titles join coded_items using (item_id);
 
 -- One row per reader and item of a title that they have viewed.
 create temp table seen as

@@ -8,7 +8,7 @@ with everyone as (
 ),
 
 described as (
-    select user_id, age, offers, nullif(trim(profile), '') as profile
+    select user_id, age, offers, region, nullif(trim(profile), '') as profile
     from everyone
     left join users_now using (user_id)
 ),

@@ -16,6 +16,7 @@ from recsys_dagster.project.experiment import Experiment
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import open_workspace
 from tests import services
+from tests.pipeline.files import rewrite
 from tests.services import CUTOFF, LAST_DAY
 
 ARMS = [
@@ -179,3 +180,9 @@ def test_before_the_start_the_report_says_how_long_it_will_take(copied):
     [(verdict, reason)] = services.rows(workspace, "select distinct verdict, reason from experiment_report")
     assert verdict == "keep running"
     assert "starts on 2025-04-12. Finding a gain of 60.0% in views is likely to take" in reason
+
+
+def test_a_file_that_lacks_most_of_its_users_stops_the_run(copied):
+    rewrite(copied.parent / "lists.csv", "from source where user_id like '%1'")
+    with pytest.raises(UserError, match=r"lists.csv has no list for \d+ of the arm's"):
+        services.build(copied, LAST_DAY)

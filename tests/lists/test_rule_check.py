@@ -14,7 +14,8 @@ SOURCES = """
 create table catalog (
     item_id text, series text, offer text default 'SVOD', min_age int default 0,
     available_from timestamptz, available_until timestamptz, excluded_by text,
-    withdrawn bool default false, known_on date default '0001-01-01', row_hash text
+    withdrawn bool default false, known_on date default '0001-01-01', row_hash text,
+    regions text[], episode double[]
 );
 insert into catalog (item_id, series) values
     ('open', 'open'), ('both|S', 'both'), ('gone', 'gone'), ('banned', 'banned'), ('later', 'later');
@@ -34,8 +35,12 @@ insert into catalog (item_id, series, withdrawn, excluded_by, known_on) values
     ('later', 'later', false, 'is_blacklist', '2025-03-29'),
     ('unannounced', 'unannounced', false, null, '2025-03-29');
 
-create table users (user_id text, age int, offers text[], withdrawn bool, known_on date);
-insert into users values
+insert into catalog (item_id, series, regions, episode) values
+    ('pilot', 'show', ['JP'], [1, 1]), ('second', 'show', null, [1, 2]), ('finale', 'show', null, [2, 1]);
+
+create table users (user_id text, age int, offers text[], withdrawn bool, known_on date, region text);
+insert into users values ('tokyo', 30, ['SVOD'], false, '0001-01-01', 'JP');
+insert into users (user_id, age, offers, withdrawn, known_on) values
     ('adult', 18, ['SVOD', 'TVOD'], false, '0001-01-01'),
     ('renter', 30, ['TVOD'], false, '0001-01-01'),
     ('teen', 17, ['SVOD'], false, '0001-01-01'),
@@ -95,6 +100,11 @@ def breaks(project, listed, cutoff=CUTOFF, **options):
         ("adult", "no offer", "offer"),
         ("renter", "both|T", None),
         ("adult", "both|T", "not_first_offer"),
+        ("tokyo", "pilot", None),
+        ("tokyo", "second", "not_first_episode"),
+        ("adult", "pilot", "region"),
+        ("adult", "second", None),
+        ("adult", "finale", "not_first_episode"),
         ("fan", "both|S", "seen"),
         ("fan", "open", "seen"),
         ("fan", "later", None),

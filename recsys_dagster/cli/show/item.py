@@ -36,6 +36,9 @@ def broken_rule(item: Row) -> str | None:
     return {
         None: None,
         "withdrawn": "is withdrawn: the catalogue's dump in force lacks it",
+        "blocked": "is blocked by [publish] blocked",
+        "outside its regions": "has no row in the catalogue for this region",
+        "no rights": "has no row in [rights] that holds here and now",
         "not yet available": f"is not yet available: it starts at {item['available_from']}",
         "expired": f"expired at {item['available_until']}",
     }.get(item["rule"], f"is excluded by its {plain(item['rule'])}")
@@ -44,6 +47,7 @@ def broken_rule(item: Row) -> str | None:
 def _audience(item: Row) -> str:
     limits = [
         item["offer"] and f" with the offer {plain(item['offer'])}",
+        item["regions"] and f" in {plain(item['regions'])}",
         item["min_age"] and f" from age {item['min_age']}",
         item["available_until"] and f" until {item['available_until']}",
     ]

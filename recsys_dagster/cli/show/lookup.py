@@ -8,6 +8,7 @@ from recsys_dagster.cli.text import plain
 from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.delivery.browsing import Browser
 from recsys_dagster.errors import UserError
+from recsys_dagster.lists.blocking import define_blocked
 from recsys_dagster.packaged import code_version, query
 from recsys_dagster.project import Project
 from recsys_dagster.store.table import CODE, settings_lineage
@@ -23,6 +24,11 @@ class Lookup:
     def __post_init__(self) -> None:
         self.require("eligible_items")
         define_item_rules(self.tables.db, self.project, self.tables.cutoff)
+        define_blocked(self.tables.db, self.project)
+        for rules in ("item_rules", "item_terms"):
+            self.tables.db.execute(
+                f"update {rules} set rule = 'blocked' where series in (from blocked_series)"
+            )
 
     def require(self, asset: str) -> None:
         if asset not in self.tables.assets:
@@ -49,9 +55,13 @@ class Lookup:
             )
         )
 
-    def items(self, name: str) -> list[Row]:
-        """Return the item with this ID and then the rest of its series, or all items of this series."""
-        return self.rows(query("show/items"), name=name)
+    def items(self, name: str, user: Row | None = None) -> list[Row]:
+        """Return the item with this ID and then the rest of its series, or all items of this series.
+
+        Their terms are those of the user's region, or else the widest.
+        """
+        region = user and (user.get("region") or "")
+        return self.rows(query("show/items"), name=name, region=region)
 
     def unknown_item(self, name: str) -> UserError:
         alike = self.rows(

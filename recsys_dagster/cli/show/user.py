@@ -13,7 +13,7 @@ def user_page(lookup: Lookup, user_id: str, history_rows: int) -> Iterator[str]:
     if user.get("profile"):
         yield f"\nProfile\n{indented(user['profile'])}"
     if lookup.project.views:
-        yield from _history(lookup.history(user), history_rows)
+        yield from _history(lookup.history(user), history_rows, _identity(lookup))
 
     ranking = Ranking(lookup, user)
     if not ranking.listed:
@@ -22,7 +22,7 @@ def user_page(lookup: Lookup, user_id: str, history_rows: int) -> Iterator[str]:
     yield f"\nList, in the order of {ranking.simple_order or 'the ranker'}"
     if ranking.simple_order and (gate := lookup.tables.assets["ranker"].about.facts.get("gate")):
         yield gate["reason"]
-    yield table(ranking.listed, ["rank", "item_id", "title", "score", "reason"])
+    yield table(ranking.listed, ["rank", *_identity(lookup), "score", "reason"])
     yield "\nEvidence: each route's rank, and the largest effects on the score beside the average candidate's"
     evidence = [
         {
@@ -41,6 +41,8 @@ def heading(lookup: Lookup, user: Row) -> Iterator[str]:
         traits += f", age {'unknown' if user['age'] is None else user['age']}"
     if items and items.offer:
         traits += f", offers {'unknown' if user['offers'] is None else plain(user['offers']) or 'none'}"
+    if lookup.project.users and lookup.project.users.region:
+        traits += f", region {plain(user.get('region')) or 'unknown'}"
     yield f"User {plain(user['user_id'])} at {lookup.tables.cutoff}{traits}"
     if not lookup.is_current:
         yield (
@@ -49,10 +51,16 @@ def heading(lookup: Lookup, user: Row) -> Iterator[str]:
         )
 
 
-def _history(history: list[Row], most: int) -> Iterator[str]:
+def _identity(lookup: Lookup) -> list[str]:
+    items = lookup.project.items
+    has_shows = items and items.series and items.series not in items.key
+    return ["series", "item_id", "title"] if has_shows else ["item_id", "title"]
+
+
+def _history(history: list[Row], most: int, identity: list[str]) -> Iterator[str]:
     if not history:
         yield "\nHistory: no views."
         return
     shown = f"the newest {most} of {len(history):,}" if len(history) > most else "newest first"
     yield f"\nHistory, {shown}"
-    yield table(history[:most], ["first_viewed", "item_id", "title"])
+    yield table(history[:most], ["first_viewed", *identity])

@@ -10,9 +10,10 @@ from recsys_dagster.cli.text import plain
 
 
 def why_not_page(lookup: Lookup, user_id: str, name: str) -> Iterator[str]:
-    user, items = lookup.user(user_id), lookup.items(name)
+    user = lookup.user(user_id)
+    items = lookup.items(name, user)
     series = items[0]["series"] if items else name
-    views = [view for view in lookup.history(user) if name == view["item_id"] or series == view["series"]]
+    views = [view for view in lookup.history(user) if name in view["items"] or series == view["series"]]
     if not items and not views:
         raise lookup.unknown_item(name)
     yield from heading(lookup, user)
@@ -56,7 +57,7 @@ def _journey(ranking: Ranking, series: str, name: str) -> Iterator[str]:
         return
     place, offered = ranking.place(series), ranking.candidates[series]["item_id"]
     if name not in (series, offered):
-        yield f"The title competes as {plain(offered)}, the first of its offers that this user may play."
+        yield f"The title competes as {plain(offered)}, the first of its items that this user may play."
     if not place:
         yield f"Ranked below the list: one of {count} candidates, and the list holds {size}."
     elif place["rank"] <= size:

@@ -12,7 +12,7 @@ from recsys_dagster.store.checks import unique_keys
 @cutoff_asset(
     group="content",
     inputs=["catalog", "item_enrichment"],
-    settings=["items", "users", "embedding"],
+    settings=["items", "users", "embedding", "publish"],
     also_reads=lambda build: template_version(build.project),
     checks=[unique_keys("item_cards", "item_id")],
     when=lambda project: project.has_text,

@@ -8,10 +8,10 @@ from recsys_dagster.store.checks import unique_keys
 
 @cutoff_asset(
     group="retrieval",
-    inputs=["catalog", "views"],
-    settings=["items", "users"],
+    inputs=["catalog", "rights", "users", "views"],
+    settings=["items", "rights", "users"],
     checks=[unique_keys("eligible_items", "item_id")],
 )
 def eligible_items(build: Build) -> None:
-    """The items that may be listed as the cutoff ends, by what was known then. Age and offers bind per user."""
+    """The items that may be listed as the cutoff ends, by what was known then. Age, offers and region bind per user."""
     write_eligible_items(build)

@@ -39,7 +39,7 @@ def metrics(build: Build) -> None:
     group="evaluation",
     # The page shows every asset's notes and failed checks. Those that a project lacks are left out.
     inputs=[
-        *("views", "catalog", "users", "impressions"),
+        *("views", "catalog", "rights", "users", "impressions"),
         *("item_enrichment", "item_cards", "item_embeddings", "eligible_items"),
         *("user_histories", "user_embeddings", "candidates", "llm_labels", "training_set", "ranker"),
         *(
@@ -51,7 +51,18 @@ def metrics(build: Build) -> None:
             "exposure_estimates",
         ),
     ],
-    settings=["name", "views", "items", "users", "impressions", "list_size", "retrieval", "ranking"],
+    settings=[
+        "name",
+        "publish",
+        "views",
+        "items",
+        "rights",
+        "users",
+        "impressions",
+        "list_size",
+        "retrieval",
+        "ranking",
+    ],
     also_reads=page_sources,
     also_writes=page_files,
 )

@@ -14,8 +14,8 @@ from recsys_dagster.store.forgotten import forgotten_hashes
 
 @cutoff_asset(
     group="experiments",
-    inputs=["views", "catalog", "users", "user_histories", "candidates", "ranker"],
-    settings=["experiment", "items", "users", "list_size"],
+    inputs=["views", "catalog", "rights", "users", "user_histories", "candidates", "ranker"],
+    settings=["experiment", "items", "rights", "users", "list_size"],
     checks=[unique_keys("arm_lists", "user_id", "series")],
     when=lambda project: project.experiment is not None,
     also_reads=arm_files,

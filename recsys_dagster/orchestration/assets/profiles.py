@@ -66,8 +66,17 @@ def ranker(build: Build) -> None:
 
 @profile_asset(
     group="ranking",
-    inputs=["catalog", "users", "views", "item_embeddings", "user_embeddings", "candidates", "ranker"],
-    settings=["items", "users", "list_size"],
+    inputs=[
+        "catalog",
+        "rights",
+        "users",
+        "views",
+        "item_embeddings",
+        "user_embeddings",
+        "candidates",
+        "ranker",
+    ],
+    settings=["views", "items", "rights", "users", "list_size"],
     checks=[unique_keys("recommendations", "user_id", "rank"), RULES_HOLD],
 )
 def recommendations(build: Build) -> None:

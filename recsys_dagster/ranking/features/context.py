@@ -100,4 +100,12 @@ FEATURES = [
         when=views_name_device,
         linear=True,
     ),
+    context(
+        "region_lift",
+        per="pair",
+        compute=lambda batch, candidates: batch.region_lift(candidates.pairs),
+        meaning="Log of how much more the title is viewed in the user's region than in any.",
+        when=lambda project: project.users and project.users.region,
+        linear=True,
+    ),
 ]

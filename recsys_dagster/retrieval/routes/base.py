@@ -93,12 +93,17 @@ def best_of_matrix(scores: csr_array, batch: Batch, depth: int) -> Found:
 
 
 def first_unseen(order: np.ndarray, batch: Batch, depth: int) -> Pairs:
-    """Propose the first titles of one order for everyone that each user may play and has not seen."""
+    """Propose the first titles of an order that each user may play and has not seen.
+
+    `order` is one for everyone, or has a row for each region.
+    """
+    offers = batch.titles.offers
     padded = np.full((len(batch), depth), -1, np.int32)
     for audience in np.unique(batch.audience):
         members = np.flatnonzero(batch.audience == audience)
         # Nobody needs more of the order than their history can use up.
-        usable = order[batch.titles.offers.allowed[audience][order]][: depth + batch.users.lengths.max()]
+        own = order if order.ndim == 1 else order[offers.regions[audience]]
+        usable = own[offers.allowed[audience][own]][: depth + batch.users.lengths.max()]
         seen = Pairs.of_matrix(batch.seen[members][:, usable])
         # A user's n-th unseen title lies n places on, plus one for each seen title that n unseen ones reach.
         unseen_before = seen.titles - seen.places

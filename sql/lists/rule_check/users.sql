@@ -5,6 +5,6 @@ with in_force as (
     qualify row_number() over (partition by user_id order by known_on desc, age nulls first) = 1
 )
 
-select user_id, age, offers
+select user_id, age, offers, region
 from in_force
 where not withdrawn

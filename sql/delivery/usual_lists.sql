@@ -1,0 +1,9 @@
+-- Defines one row per stored rank of each user, and of each audience's default list, with their features.
+create temp view stored_lists as
+select user_id, series, rank, score, reason, reason_series from reserve
+union all by name
+select audience as default_of, series, rank, score, reason from default_lists;
+
+create temp view usual_lists as from stored_lists;
+
+create temp view offered_features as from listed_features
