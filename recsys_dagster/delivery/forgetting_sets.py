@@ -195,7 +195,7 @@ def _publishing_to(project: Project, path: str) -> Project:
 
 def _rows_of(store: Store, kind: str, receipt: Receipt) -> list[dict[str, Any]]:
     """Return the readable rows of a record of sets, oldest set first."""
-    by_set = {}
+    by_set: dict[str, dict[str, Any]] = {}
     for file in record_files(store, kind):
         with receipt.attempt(file):
             by_set |= {row["publication"]: row for row in pq.ParquetFile(file).read().to_pylist()}

@@ -1,6 +1,5 @@
 """What one run of `recsys forget` removed, and what it could not."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -42,9 +41,7 @@ class Receipt:
     """Where it is kept."""
 
     def add(self, outcome: Outcome, place: Path | str, detail: str) -> None:
-        entry = Entry(outcome, self.people.cut(str(place)), self.people.cut(detail))
-        if outcome != "left" or entry not in self.entries:  # two steps may fail on one file
-            self.entries.append(entry)
+        self.entries.append(Entry(outcome, self.people.cut(str(place)), self.people.cut(detail)))
 
     def of(self, outcome: Outcome) -> list[Entry]:
         return [entry for entry in self.entries if entry.outcome == outcome]
@@ -57,7 +54,7 @@ class Receipt:
 
     @contextmanager
     def attempt(
-        self, place: Path | str, remedy: str = "Restore it from a backup, or delete it."
+        self, place: Path | str, remedy: str = "If it is damaged, restore it from a backup."
     ) -> Iterator[None]:
         """Enter a failure of the block as something left, so that it stops no other step."""
         try:
@@ -66,8 +63,10 @@ class Receipt:
         except UserError as error:
             self.add("left", place, str(error))
         except Exception as error:
+            if any(entry.place == str(place) for entry in self.of("left")):
+                return  # two steps read it
             # The messages of parsers quote what they read, which may be an ID.
-            cause = error if isinstance(error, sqlite3.Error) else getattr(error, "strerror", None)
+            cause = getattr(error, "strerror", None) or getattr(error, "sqlite_errorname", None)
             self.add("left", place, f"It could not be cleaned ({cause or type(error).__name__}). {remedy}")
 
     def keep(self, store: Store) -> None:

@@ -212,6 +212,9 @@ def test_damaged_records_are_kept_and_named_and_stop_nothing_else(published):
     whole = {file: file.read_bytes() for file in (record_files(store, kind)[0] for kind in kinds)}
     for file in whole:
         cut_short(file)
+    whole[history := store.home / "dagster" / "runs.db"] = b""
+    history.parent.mkdir()
+    history.write_text("not a database")
     whole[stray := store.records / "serving_log" / "copy.bak"] = b""
     stray.write_text(f"x{PERSON}x")
 
