@@ -1,6 +1,6 @@
 """The top level of the project file."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from recsys_dagster.project.agreement import disagreements
 from recsys_dagster.project.content import Embedding
+from recsys_dagster.project.days import date_at, start_of
 from recsys_dagster.project.experiment import Experiment, Exposure
 from recsys_dagster.project.llm import Labels, Llm
 from recsys_dagster.project.publish import Operations, Publish
@@ -72,11 +73,13 @@ class Project(Section):
 
     def end_of(self, day: date) -> datetime:
         """Return the instant at which `day` ends, in UTC. It holds on a day with no midnight too."""
-        return datetime.combine(day + timedelta(days=1), time(), ZoneInfo(self.timezone)).astimezone(UTC)
+        return start_of(day + timedelta(days=1), self.timezone)
 
     def window_end(self, cutoff: date) -> date:
         """Return the last date of the label window that follows `cutoff`."""
         return cutoff + timedelta(days=self.horizon_days)
 
     def today(self) -> date:
-        return datetime.now(ZoneInfo(self.timezone)).date()
+        """Return the first date that has not ended, here or for Dagster, whose partitions go by Python."""
+        now = datetime.now(UTC)
+        return min(date_at(now, self.timezone), now.astimezone(ZoneInfo(self.timezone)).date())

@@ -16,7 +16,7 @@ class Source(Section):
     quote: Literal['"', "'", ""] = '"'
     """What encloses a CSV value that holds a delimiter or a line break. Empty if quotes are plain text."""
     columns: Columns = ()
-    """The names of the columns, in order, for CSV files that have no header."""
+    """The names of the columns, in order, for CSV files that have no header, or one of the wrong width."""
     null_values: Columns = ()
     """Further marks for "no value", such as `["-", "guest"]`, in any column."""
     timezone: Zone | None = None
@@ -120,6 +120,8 @@ class Items(Overwritable):
             raise ValueError("offer_order needs offer, the column that holds those values")
         if self.episode_order and not self.series:
             raise ValueError("episode_order needs series, the column that says which show an episode is of")
+        if strangers := sorted(set(self.separators) - {self.genre, *self.people}):
+            raise ValueError(f"separators names {strangers[0]!r}, which is not a column of genre or people")
         for name in ("key", "card", "vectors", "offer_order", "carry"):
             if len(set(values := getattr(self, name))) < len(values):
                 raise ValueError(f"{name} has an entry twice")

@@ -1,14 +1,16 @@
 """The SQL that turns a column of any type into the value that its role needs."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Literal
 
+from recsys_dagster.sources.marks import IN_NAMES, MARKS
 from recsys_dagster.store import literal
 
 Kind = Literal[
     "id", "label", "text", "list", "flag", "number", "age", "position", "figure", "vector",
-    "time", "bound", "date", "released", "regions", "order", "verbatim",
+    "time", "bound", "date", "released", "regions", "order", "verbatim", "names", "amount",
 ]  # fmt: skip
 TIMES = ("time", "bound", "date", "released")
 SQL_TYPES: dict[Kind, str] = {
@@ -17,6 +19,8 @@ SQL_TYPES: dict[Kind, str] = {
     "text": "varchar",
     "figure": "decimal(18, 3)",
     "list": "varchar[]",
+    "names": "varchar[]",
+    "amount": "double",
     "flag": "boolean",
     "number": "double",
     "age": "double",
@@ -43,6 +47,17 @@ class Cell:
     from_floats: str = "false"
     """SQL: whether the row's file wrote these IDs as 123.0."""
     slashed: str = "%d/%m/%Y"
+    rounded: str = "false"
+    """SQL: whether the row's file cut its Unix times to a few digits, as in 1.73569E+09."""
+    separator: str = "|"
+    ages: dict[str, int] = field(default_factory=dict)
+    """The years of each code and band in the column."""
+    marks: tuple[str, ...] = ()
+    """What stands for "no value"."""
+
+    @property
+    def is_nested(self) -> bool:
+        return self.is_list or self.type.startswith(("STRUCT", "MAP"))
 
     @property
     def is_list(self) -> bool:
@@ -71,12 +86,32 @@ class Cell:
         return f"try_strptime({self.text}, {literal(self.time_format)})"
 
     @property
+    def is_mark(self) -> str:
+        if not self.marks or self.is_nested or not self.type.startswith(("VARCHAR", "ENUM")):
+            return "false"
+        return f"list_contains({_texts(self.marks)}, {self.sql}::text)"
+
+    @property
     def is_empty(self) -> str:
-        return f"({self.sql if self.is_list else self.text} is null)"
+        return f"({self.sql if self.is_list else self.text} is null or {self.is_mark})"
+
+    @property
+    def holds_list(self) -> str:
+        return "true" if self.is_nested else f"is_printed_list({self.sql}::text)"
+
+
+def _texts(values: Iterable[str]) -> str:
+    return f"[{', '.join(map(literal, values))}]"
 
 
 def convert(cell: Cell, kind: Kind) -> str:
     """Return SQL for the cell's value, which is NULL if it is empty or unreadable."""
+    value = _convert(cell, kind)
+    takes_any_text = SQL_TYPES[kind].startswith("varchar")
+    return f"if({cell.is_mark}, null, {value})" if takes_any_text else value
+
+
+def _convert(cell: Cell, kind: Kind) -> str:
     parts = f"tidy_list({cell.sql}::varchar[])"
     match kind:
         case "id":
@@ -88,10 +123,12 @@ def convert(cell: Cell, kind: Kind) -> str:
         case "text":
             listed = f"bracketed_list({cell.text})"
             return f"if({listed} is null, {_words(cell.text)}, joined(tidy_list({listed})))"
-        case "list":
-            return parts if cell.is_list else f"text_list({cell.text})"
+        case "list" | "names":
+            split = f"{'name' if kind == 'names' else 'text'}_list({cell.text}, {literal(cell.separator)})"
+            return f"unmarked({parts if cell.is_list else split}, {_texts(IN_NAMES)})"
         case "regions":
-            return f"region_list({convert(cell, 'list')})"
+            listed = parts if cell.is_list else f"text_list({cell.text})"
+            return f"region_list({listed}, {_texts(MARKS)})"
         case "order":  # a number, a time, or the numbers in a label such as S02E05
             instant = f"epoch({convert(cell, 'time')})"
             return f"sort_key(coalesce({_number(cell)}, {instant}), {cell.text})"
@@ -104,8 +141,11 @@ def convert(cell: Cell, kind: Kind) -> str:
             return f"usable_vector({vector})"
         case "number":
             return _number(cell)
+        case "amount":
+            return f"coalesce({_number(cell)}, text_flag({cell.text})::integer)"
         case "age":
-            return f"within({_number(cell)}, 0, 130)"
+            coded = f"{list(cell.ages.values())}[list_position({_texts(cell.ages)}, {cell.text})]"
+            return f"coalesce({coded if cell.ages else 'null'}, within({_number(cell)}, 0, 130))"
         case "position":
             return f"within({_number(cell)}, 0, 1e6)::integer"
         case "figure":
@@ -116,11 +156,10 @@ def convert(cell: Cell, kind: Kind) -> str:
         case "bound":
             return _time(cell, "'00:00'")
         case "date":
-            return f"{convert(cell, 'time')}::date"
+            return f"project_day({convert(cell, 'time')})"
         case "released":
-            return (
-                f"coalesce(year_start({cell.text}), nullif({convert(cell, 'time')}, to_timestamp(0))::date)"
-            )
+            day = f"project_day(nullif({convert(cell, 'time')}, to_timestamp(0)))"
+            return f"coalesce(year_start({cell.text}), {day})"
 
 
 def _words(text: str) -> str:
@@ -129,15 +168,18 @@ def _words(text: str) -> str:
 
 
 def _id(cell: Cell) -> str:
+    if cell.is_nested:
+        return "null::text"
     if cell.is_integer:
         return f"{cell.sql}::text"
-    if cell.type.startswith("DECIMAL") and not cell.is_list:
+    if cell.type.startswith("DECIMAL"):
         return cell.text
     if cell.is_fraction:
         return f"float_id({cell.sql}::double, {2**24 if cell.type == 'FLOAT' else 2**53})"
-    return (
+    text = (
         f"text_id({cell.sql}, {cell.from_floats})" if cell.in_text_file else f"nullif({cell.sql}::text, '')"
     )
+    return f"if({cell.holds_list}, null, {text})"
 
 
 def _number(cell: Cell) -> str:
@@ -157,6 +199,8 @@ def _time(cell: Cell, bare: str) -> str:
     usual = (
         f"number_time({cell.sql}, {bare})" if numeric else f"text_time({cell.text}, {bare}, '{cell.slashed}')"
     )
+    if cell.rounded != "false":
+        usual = f"if({cell.rounded} and is_rounded({cell.text}), null, {usual})"
     if not cell.time_format:
         return usual
     if re.search(r"%-?[HITXc]", cell.time_format):

@@ -8,7 +8,19 @@ from recsys_dagster.project import Project
 from recsys_dagster.project.experiment import EVENT_FIGURES, Events
 from recsys_dagster.project.sources import Impressions, Items, Rights, Source, Users, Views
 from recsys_dagster.sources.conversion import SQL_TYPES, Kind
+from recsys_dagster.sources.marks import IN_LIMITS, IN_NAMES, IN_OFFERS, IN_TEXT, MARKS, NULLS
 from recsys_dagster.store import identifier
+
+MARKS_OF_KIND: dict[Kind, tuple[str, ...]] = {
+    "label": IN_TEXT,
+    "text": IN_TEXT,
+    "verbatim": IN_TEXT,
+    "list": IN_NAMES,
+    "names": IN_NAMES,
+    "flag": IN_LIMITS,
+    "bound": IN_LIMITS,
+    "regions": NULLS,
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,12 @@ class Role:
     """The user's column. A tuple gives a list of values, or one joined ID if the role is required."""
     need: Literal["required", "rule", "optional"] = "optional"
     """A row that lacks a `required` value is set aside. A `rule` decides who may get what."""
+    own_marks: tuple[str, ...] | None = None
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        """What stands for "no value" in this role."""
+        return self.own_marks or MARKS_OF_KIND.get(self.kind, MARKS)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -37,6 +55,14 @@ class Role:
 
 
 @dataclass(frozen=True)
+class Condition:
+    """`where` or `eligible_if`, as SQL over terms: the columns that it names, each read as one kind."""
+
+    sql: str
+    terms: list[Role]
+
+
+@dataclass(frozen=True)
 class Mapping:
     """A source asset, as the project file describes it."""
 
@@ -44,10 +70,28 @@ class Mapping:
     heading: str
     section: Source
     roles: list[Role]
+    condition: Condition | None = None
+    """Set while the source is loaded."""
+
+    @property
+    def roles_and_terms(self) -> list[Role]:
+        return [*self.roles, *(self.condition.terms if self.condition else ())]
+
+    @property
+    def rules(self) -> list[Role]:
+        return [role for role in self.roles_and_terms if role.need == "rule"]
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for role in self.roles for column in role.columns))
+        return list(dict.fromkeys(column for role in self.roles_and_terms for column in role.columns))
+
+    @property
+    def rule_columns(self) -> list[str]:
+        return list(dict.fromkeys(column for role in self.rules for column in role.columns))
+
+    @property
+    def is_about_people(self) -> bool:
+        return any(role.name == "user_id" for role in self.roles)
 
     @property
     def definitions(self) -> list[str]:
@@ -117,7 +161,7 @@ def _catalog(project: Project, items: Items) -> list[Role]:
         Role("title", "title", "label", items.title),
         Role("fields", "card", "text", items.card),
         Role("genres", "genre", "list", items.genre),
-        Role("people", "people", "list", items.people),
+        Role("people", "people", "names", items.people),
         Role("released", "released", "released", items.released),
         Role("duration", "duration", "number", items.duration),
         Role("vectors", "vectors", "vector", items.vectors),
@@ -143,12 +187,13 @@ def _rights(project: Project, rights: Rights) -> list[Role]:
 
 
 def _users(project: Project, users: Users) -> list[Role]:
+    has_ratings = project.items and project.items.min_age
     return [
         Role("user_id", "key", "id", users.key, "required"),
         Role("dated", "snapshot", "date", users.snapshot, "required"),
-        Role("age", "age", "age", users.age, "rule"),
-        Role("offers", "offers", "list", users.offers, "rule"),
-        Role("regions", "region", "regions", users.region, "rule"),
+        Role("age", "age", "age", users.age, "rule" if has_ratings else "optional"),
+        Role("offers", "offers", "list", users.offers, "rule", IN_OFFERS),
+        Role("regions", "region", "regions", users.region, "rule", MARKS),
         Role("profile", "profile", "text", users.profile),
     ]
 

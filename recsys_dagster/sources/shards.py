@@ -1,35 +1,27 @@
 """One file of a source, opened: its columns, and the SQL that reads its rows."""
 
 import codecs
-import csv
 import glob
 import gzip
 import io
+import re
 import shutil
-import unicodedata
 import uuid
 import zlib
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO
 
 import duckdb
 
 from recsys_dagster.errors import UserError
 from recsys_dagster.sources.files import file_format
+from recsys_dagster.sources.headers import HEADER_WITHIN, csv_rows, find_header, given_header
+from recsys_dagster.sources.headers import plain as plain
 from recsys_dagster.sources.limits import MAX_ROW_BYTES
 from recsys_dagster.store import Connection, identifier, literal
-
-DELIMITERS = ",\t;|"
-HEADER_WITHIN = 30  # rows
-
-
-def plain(column: str) -> str:
-    """Return a column's name without the case and spacing that do not tell columns apart."""
-    return "_".join(unicodedata.normalize("NFKC", column).replace("\ufeff", "").split()).casefold()
 
 
 @dataclass
@@ -45,6 +37,12 @@ class Shard:
     null_values: Sequence[str] = ()
     header_end: int = 0
     """How many lines of a CSV file come before its rows."""
+    rows_above: Sequence[int] = ()
+    has_quotes: bool = False
+    fewest_fields: int = 0
+    """Set where the last of the given `columns` have no role: a row may then stop short of them."""
+    instants: tuple[str, ...] = ()
+    """Its INT96 columns. Spark and Hive write those in UTC, and DuckDB reads them as having no zone."""
 
     @property
     def location(self) -> str:
@@ -52,21 +50,42 @@ class Shard:
 
     def find(self, column: str) -> str | None:
         """Return the SQL for a column of this file, if it has one of that name."""
-        places = [place for place, (name, _) in enumerate(self.columns) if name == column] or [
-            place for place, (name, _) in enumerate(self.columns) if plain(name) == plain(column)
-        ]
-        if not places:
+        if not (places := self._places(column)):
             return None
-        name = self.columns[places[0]][0]
-        if self.format == "csv" and len(places) > 1:
+        name, kind = self.columns[places[0]]
+        if self.format == "jsonl":  # each row spells its own keys
+            sql = f"coalesce({', '.join(f'json ->> {pointer}' for pointer in self._pointers(column))})"
+        elif self.format == "parquet":
+            sql = f"timezone('UTC', {identifier(name)})" if name in self.instants else identifier(name)
+        elif len(places) > 1:
             raise UserError(f"{self.file} has {len(places)} columns named {column!r}. Rename all but one.")
-        pointer = "/" + name.replace("~", "~0").replace("/", "~1")
-        sql = {"parquet": identifier(name), "csv": f"c{places[0]}", "jsonl": f"(json ->> {literal(pointer)})"}
-        is_text = self.format != "parquet" or self.columns[places[0]][1] == "VARCHAR"
-        if is_text and self.null_values:
-            marks = ", ".join(map(literal, self.null_values))
-            return f"if(trim({sql[self.format]}) in ({marks}), null, {sql[self.format]})"
-        return sql[self.format]
+        else:
+            sql = f"c{places[0]}"
+        if self.null_values and not kind.endswith("]"):
+            return f"if(trim({sql}::text) in ({', '.join(map(literal, self.null_values))}), null, {sql})"
+        return sql
+
+    def has(self, column: str) -> str:
+        """Return SQL for whether a row has a column. Only a JSON object can lack one that its file has."""
+        tests = [f"json_exists(json, {pointer})" for pointer in self._pointers(column)]
+        return f"({' or '.join(tests) or 'false'})" if self.format == "jsonl" else "true"
+
+    @property
+    def is_parsed(self) -> str:
+        """SQL: whether a line that `scan` gives is a row."""
+        if self.format == "jsonl":
+            return "json is not null"
+        return f"c{self.fewest_fields - 1} is not null" if self.fewest_fields else "true"
+
+    def _places(self, column: str) -> list[int]:
+        """Return where the columns of a name are. Of JSON's, all spellings count, the exact one first."""
+        alike = [place for place, (name, _) in enumerate(self.columns) if plain(name) == plain(column)]
+        exact = [place for place in alike if self.columns[place][0] == column]
+        return list(dict.fromkeys(exact + alike)) if self.format == "jsonl" else exact or alike
+
+    def _pointers(self, column: str) -> list[str]:
+        names = (self.columns[place][0] for place in self._places(column))
+        return [literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in names]
 
     def scan(self) -> str:
         """Return the table function that reads the rows. CSV is all text: nothing is sniffed."""
@@ -76,9 +95,11 @@ class Shard:
             return f"""read_ndjson_objects({self.location}, ignore_errors = true, hive_partitioning = false,
                 maximum_object_size = {MAX_ROW_BYTES})"""
         columns = ", ".join(f"c{place}: 'varchar'" for place in range(len(self.columns)))
+        # With no text read as NULL, NULL is a field that the row lacks.
+        padding = "null_padding = true, nullstr = '\x01', parallel = false," if self.fewest_fields else ""
         return f"""read_csv({self.location}, auto_detect = false, header = false, columns = {{{columns}}},
             delim = {literal(self.delimiter)}, quote = {literal(self.quote)}, escape = {literal(self.quote)},
-            new_line = '\\n',
+            new_line = '\\n', {padding}
             max_line_size = {MAX_ROW_BYTES}, store_rejects = true, hive_partitioning = false)"""
 
     def place(self, record: int) -> str:
@@ -102,9 +123,9 @@ class Shard:
             if self.format == "jsonl":
                 yield from (number for number, line in enumerate(text, 1) if line.strip())
                 return
-            rows, width, start = _csv_rows(text, self.delimiter, self.quote), len(self.columns), 0
+            rows, width, start = csv_rows(text, self.delimiter, self.quote), len(self.columns), 0
             for end, cells in rows:
-                if len(cells) >= width and not any(cells[width:]):
+                if len(cells) >= (1 if self.fewest_fields else width) and not any(cells[width:]):
                     yield self.header_end + start + 1
                 start = end
 
@@ -144,7 +165,8 @@ def open_shard(
 
 
 def damaged(what: object, error: Exception) -> UserError:
-    return UserError(f"Cannot read {what}: {str(error).splitlines()[0][:300]}")
+    cause = re.sub(r"""\b(value|string) ["'].*["']""", r"\1", str(error).splitlines()[0])  # it may be an ID
+    return UserError(f"Cannot read {what}: {cause[:300]}")
 
 
 def open_bytes(file: Path) -> IO[bytes]:
@@ -163,6 +185,9 @@ def _open_parquet(db: Connection, shard: Shard) -> None:
         shard.columns = [
             (name, kind) for name, kind, *_ in db.execute(f"describe from {shard.scan()}").fetchall()
         ]
+    if any(kind == "TIMESTAMP" for _, kind in shard.columns):
+        int96 = db.execute(f"select name from parquet_schema({shard.location}) where type = 'INT96'")
+        shard.instants = tuple(name for (name,) in int96.fetchall() if (name, "TIMESTAMP") in shard.columns)
 
 
 def _open_text(
@@ -177,12 +202,16 @@ def _open_text(
         head = list(islice(text, 10 * HEADER_WITHIN))
         if head and "\0" in head[0]:
             raise UnicodeError
-        if shard.format == "csv" and columns:
-            _name_columns(shard, head, columns)
-        elif shard.format == "csv":
-            _find_header(shard, head, {plain(column) for column in wanted})
-        copy.writelines(head[shard.header_end :])
-        shutil.copyfileobj(text, copy)
+        if shard.format == "csv":
+            _read_header(shard, head, {plain(column) for column in wanted}, columns)
+        elif re.match(r"\s*\[", "".join(line[:100] for line in head)):
+            raise UserError(
+                f"{shard.file} is a JSON array, not JSON Lines. Export one object on each line, "
+                "or convert it with: jq -c '.[]'"
+            )
+        for chunk in chain(head[shard.header_end :], iter(lambda: text.read(2**20), "")):
+            copy.write(chunk)
+            shard.has_quotes |= bool(shard.quote) and shard.quote in chunk
     if shard.format == "jsonl":
         keys = db.execute(
             f"select distinct unnest(json_keys(json)) from {shard.scan()} order by 1"
@@ -192,38 +221,10 @@ def _open_text(
             raise UserError(f"{shard.file} is not JSON Lines: it needs one object on each line.")
 
 
-def _name_columns(shard: Shard, head: list[str], names: Sequence[str]) -> None:
-    def fitting_rows(delimiter: str) -> int:
-        return sum(len(cells) == len(names) for _, cells in _csv_rows(head, delimiter, shard.quote))
-
-    shard.delimiter = max(DELIMITERS, key=fitting_rows)
-    shard.columns = [(name, "VARCHAR") for name in names]
-
-
-def _find_header(shard: Shard, head: list[str], wanted: set[str]) -> None:
-    """Take the row that names most wanted columns; failing that, the first of the widest regular table."""
-    best = None
-    for delimiter in DELIMITERS:
-        rows = [
-            row
-            for row in islice(_csv_rows(head, delimiter, shard.quote), HEADER_WITHIN)
-            if "".join(row[1]).strip()
-        ]
-        widths = Counter(len(cells) for _, cells in rows)
-        for end, cells in rows:
-            filled = sum(bool(cell.strip()) for cell in cells)
-            is_table = filled > max(1, len(cells) / 2)
-            fit = (len(wanted & set(map(plain, cells))), is_table, widths[len(cells)], -end)
-            if best is None or fit > best:
-                best, shard.header_end, shard.delimiter = fit, end, delimiter
-                shard.columns = [(name.strip(), "VARCHAR") for name in cells]
-
-
-def _csv_rows(lines: IO[str] | list[str], delimiter: str, quote: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row with the number of its last line."""
-    csv.field_size_limit(2**31 - 1)
-    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
-    reader = csv.reader(
-        lines, delimiter=delimiter, quotechar=quote or None, quoting=quoting, skipinitialspace=True
-    )
-    return ((reader.line_num, cells) for cells in reader)
+def _read_header(shard: Shard, head: list[str], wanted: set[str], given: Sequence[str]) -> None:
+    header = given_header(head, shard.quote, given) if given else find_header(head, shard.quote, wanted)
+    shard.columns = [(name, "VARCHAR") for name in header.names]
+    shard.delimiter, shard.header_end, shard.rows_above = header.delimiter, header.end, header.rows_above
+    needed = max((place for place, name in enumerate(header.names, 1) if plain(name) in wanted), default=0)
+    if given and needed < len(header.names):
+        shard.fewest_fields = needed

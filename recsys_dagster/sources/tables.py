@@ -1,5 +1,7 @@
 """Sources whose rows are dated by their dump or version: the catalogue, its rights and the users."""
 
+import re
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from recsys_dagster.sources.archive import Archive
 from recsys_dagster.sources.changes import define_changes
 from recsys_dagster.sources.limits import MAX_FIELD_BYTES, MAX_ID_BYTES, MAX_VECTOR_LENGTH
 from recsys_dagster.sources.loading import load, refuse_longer
+from recsys_dagster.sources.quoting import without_identity
 from recsys_dagster.sources.roles import Mapping, series_part
 from recsys_dagster.store import Build
 
@@ -31,14 +34,15 @@ def write_catalog(
     longest_vector = "list_max(list_transform(vectors, lambda vector: len(vector)))"
     refuse_longer(build, mapping, "loaded", longest_vector, MAX_VECTOR_LENGTH, "a vector of {} numbers")
     names = {"card": list(items.card), "vectors": list(items.vectors), "carry": list(items.carry)}
-    rules = [name for name in (*items.exclude_if, items.available_from, items.available_until) if name]
+    limits = (*items.exclude_if, items.available_from, items.available_until, items.region)
+    rules = [name for name in limits if name]
     build.db.execute(
         f"create temp table dumps as {query('sources/catalog_rows')}",
         {**names, "flags": list(items.exclude_if), "rules": rules},
     )
     _count_vectors(build, items)
     _count_repeats(build, "item_id, regions", "the newest that is available at the cutoff counts")
-    _note_strange_offers(build, "offer", "They go only to users whose offers name them.")
+    _note_strange_offers(build, "offer", repr, "They go only to users whose offers name them.")
     latest = build.value("select max(available_from::date) from dumps where available_from <= now()")
     evidence = build.value("select max(dated) from dumps") if items.snapshot else latest
     build.about.facts["evidence"] = evidence and evidence.isoformat()
@@ -74,14 +78,16 @@ def write_users(
             f"create temp table dumps as {query('sources/users_rows')}", {"profile": list(users.profile)}
         )
         _count_repeats(build, "user_id", "the one that allows least counts")
-        _note_strange_offers(build, "unnest(offers)", "Separate a user's offers with |, and mind the case.")
+        advice = "Separate a user's offers with |, and mind the case."
+        _note_strange_offers(build, "unnest(offers)", without_identity, advice)
         define_changes(build, archive, "user_id", last_view)
     build.create("users", "sources/users")
     build.about.facts["private"] = ["age", "offers", "region", "profile"]
 
 
 def _load(build: Build, mapping: Mapping, files: list[Path], archive: Archive, key: str, texts: str) -> None:
-    build.db.execute(f"create temp table loaded ({', '.join(mapping.definitions)}, unreadable varchar[])")
+    columns = [*mapping.definitions, "unreadable varchar[]", "meets_condition boolean default true"]
+    build.db.execute(f"create temp table loaded ({', '.join(columns)})")
     load(build, mapping, files, "loaded", archive.scratch)
     if mapping.is_archived:  # all rows are one dump, which the archive dates
         build.db.execute("update loaded set dated = date '0001-01-01'")
@@ -112,7 +118,7 @@ def _count_vectors(build: Build, items: Items) -> None:
             )
 
 
-def _note_strange_offers(build: Build, offers: str, advice: str) -> None:
+def _note_strange_offers(build: Build, offers: str, quoted: Callable[[str], str], advice: str) -> None:
     known = list(build.project.items.offer_order) if build.project.items else []
     strange = build.value(
         f"""select min(left(name, 30), 5) from (select distinct {offers} as name from dumps)
@@ -120,4 +126,10 @@ def _note_strange_offers(build: Build, offers: str, advice: str) -> None:
         known=known,
     )
     if known and strange:
-        build.note(f"These offers are not in [items] offer_order: {', '.join(map(repr, strange))}. {advice}")
+        named = [
+            repr(name)
+            if {*re.findall(r"\w+", name.casefold())} <= {*map(str.casefold, known)}
+            else quoted(name)
+            for name in strange
+        ]
+        build.note(f"These offers are not in [items] offer_order: {', '.join(named)}. {advice}")

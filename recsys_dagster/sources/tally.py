@@ -8,11 +8,14 @@ from recsys_dagster.sources.roles import Mapping
 from recsys_dagster.store import Build
 
 MALFORMED = "malformed row"
+STRAY_QUOTE = "stray quote"
+ABOVE_HEADER = "above the header"
+LEFT_OUT = "left out by where"
 EMPTY_ROW = "empty row"
 HEADING = "repeated header or total"
 FUTURE = "dated after now"
 FORGOTTEN = "forgotten user"
-HARMLESS = (EMPTY_ROW, HEADING, FUTURE, FORGOTTEN)
+HARMLESS = (EMPTY_ROW, HEADING, FUTURE, FORGOTTEN, LEFT_OUT)
 EXAMPLES = 3
 ALWAYS_TOLERATED = 3
 
@@ -27,12 +30,24 @@ class Tally:
     examples: dict[str, list[str]] = field(default_factory=dict)
     advice: dict[str, str] = field(default_factory=dict)
     """For a reason that a setting can cure, the sentence that names the setting."""
+    remedies: dict[str, str] = field(default_factory=dict)
+    """What to do about a reason that stops the run, where going on without the rows would be wrong."""
+    first_file: dict[str, int] = field(default_factory=dict)
+    """The number of the first file that has each reason."""
     rules: set[str] = field(default_factory=set)
     """The doubts that keep items from users."""
 
     @property
     def used(self) -> int:
         return self.read - self.set_aside.total()
+
+    @property
+    def wanted(self) -> int:
+        return self.read - self.set_aside[LEFT_OUT]
+
+    def is_too_bad(self, mapping: Mapping) -> bool:
+        bad = sum(count for reason, count in self.set_aside.items() if reason not in HARMLESS)
+        return bad > max(ALWAYS_TOLERATED, mapping.section.max_bad_share * self.wanted)
 
     def room_for(self, reason: str) -> int:
         """Return how many more examples of a reason are wanted."""
@@ -49,12 +64,15 @@ class Tally:
         count = sum(self.set_aside[reason] for reason in bad)
         if not self.read:
             raise UserError(f"{where} is empty: it has no rows.")
+        remedy = self.remedies.get(bad[0], "") if bad else ""
         if not self.used and not self.set_aside[FORGOTTEN]:
-            raise UserError(f"{where} has no usable rows. {self._explain(bad or list(self.set_aside))}")
-        if count > max(ALWAYS_TOLERATED, mapping.section.max_bad_share * self.read):
+            causes = self._explain(bad or list(self.set_aside))
+            raise UserError(f"{where} has no usable rows. {causes} {remedy}".strip())
+        if self.is_too_bad(mapping):
+            if not remedy and count <= self.wanted / 2:
+                remedy = f"To go on without them, raise {mapping.heading} max_bad_share."
             raise UserError(
-                f"{where}: {count:,} of {self.read:,} rows are bad. {self._explain(bad)} "
-                f"To go on without them, raise {mapping.heading} max_bad_share."
+                f"{where}: {count:,} of {self.wanted:,} rows are bad. {self._explain(bad)} {remedy}".strip()
             )
         for reason in sorted(self.rules):
             if self.doubts[reason] > max(

@@ -35,6 +35,7 @@ contents as (
         if(available_until < '9000-01-01', greatest(available_until, '1000-01-01'), null) as available_until,
         coalesce(
             ($flags::varchar[])[list_position(flags, true)],
+            if(meets_condition, null, 'eligible_if'),
             list_filter($rules::varchar[], lambda name: list_contains(unreadable, name))[1]
         ) as excluded_by,
         ceil(min_age)::integer as min_age,

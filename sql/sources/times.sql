@@ -1,7 +1,17 @@
 -- Macros that read a time from a number or from text. Each gives NULL rather than a guess.
 -- `bare` is the time of day of a date that has none. `list_transform([x], ...)[1]` names x once.
 
-create or replace temp macro on_day(day, bare) as (day + bare::time)::timestamptz;
+-- While a source is read, the session has that source's zone. Days still end in the project's.
+create or replace temp macro project_zone() as coalesce(getvariable('project_zone'), current_setting('timezone'));
+
+create or replace temp macro project_day(instant) as timezone(project_zone(), instant)::date;
+
+-- Noon stands for a date as a whole, which no zone moves to another day.
+create or replace temp macro on_day(day, bare) as
+    timezone(if(bare = '12:00', project_zone(), current_setting('timezone')), day + bare::time);
+
+-- A Unix time with an exponent and under eight digits is 1,000 seconds coarse, unless the rest were zeros.
+create or replace temp macro is_rounded(t) as regexp_full_match(t, '\d([.,]\d{0,6})?[Ee]\+?\d+');
 
 -- 20240105, 202401050903, 20240105090300, or Unix time from 1973 on, whose size tells its unit.
 create or replace temp macro number_time(n, bare) as case
@@ -63,5 +73,6 @@ create or replace temp macro text_time(t, bare, slashed) as case
         then try_cast(t as timestamptz)
     when regexp_full_match(t, '\d{4}-\d\d-\d\d') then on_day(try_cast(t as date), bare)
     when regexp_full_match(t, '\d{1,19}(\.\d+)?') then number_time(try_cast(t as decimal(28, 6)), bare)
+    when regexp_full_match(t, '\d(\.\d+)?[Ee]\+?\d\d?') then number_time(try_cast(t as decimal(28, 6)), bare)
     else written_time(t, bare, slashed)
 end;

@@ -14,6 +14,26 @@ create or replace temp macro text_id(t, from_floats) as case
     else t
 end;
 
+-- As JSON, Python or PostgreSQL prints a list or an object. [REC] is a title, and {0A1B-...} a GUID.
+create or replace temp macro is_printed_list(t) as case
+    when ascii(t) in (40, 91, 123) then regexp_full_match(t,
+        '(?s)\[\s*([''"{\[].*[''"}\]]|[-\d.\s]*|[^\[\]]*,[^\[\]]*)\s*\]'
+        || '|\{(\d*|[^{}]*[,"''].*)\}|\(([''"].*[''"]|\d+),.*\)')
+    else false
+end;
+
+-- How many lines a CSV value has, if they have the fields of rows; else 0. It is field `place` of 0 to `last`.
+-- A delimiter before a space is taken for punctuation.
+create or replace temp macro row_like_lines(t, delimiter, place, last) as list_transform(
+    [list_transform(
+        string_split(t, chr(10)),
+        lambda line: len(regexp_extract_all(line, delimiter)) - len(regexp_extract_all(line, delimiter || ' ')))],
+    lambda counts: if(
+        counts[1] = last - place and counts[-1] = place
+            and 2 * len(list_filter(counts[2:-2], lambda n: n = last)) >= len(counts) - 2,
+        len(counts), 0)
+)[1];
+
 create or replace temp macro key_part(id) as replace(replace(id, '\', '\\'), '|', '\|');
 
 create or replace temp macro text_flag(t) as case
@@ -54,11 +74,28 @@ create or replace temp macro bracketed_list(t) as case
         as varchar[])
 end;
 
-create or replace temp macro text_list(t) as tidy_list(coalesce(bracketed_list(t), string_split(t, '|')));
+create or replace temp macro text_list(t, separator := '|') as
+    tidy_list(coalesce(bracketed_list(t), string_split(replace(t, separator, '|'), '|')));
+
+-- Among commas, "Robert Downey, Jr." is one name, and so is a cell that is just "Austen, Jane".
+create or replace temp macro name_list(t, separator) as case
+    when trim(separator) != ',' or bracketed_list(t) is not null then text_list(t, separator)
+    when regexp_full_match(t, '\p{Lu}[\pL''’-]+, (\p{Lu}[\pL-]+|\p{Lu}\.)( ?\p{Lu}\.)*') then text_list(t)
+    else text_list(regexp_replace(
+        replace(t, ',', '|'), '(?i)\|(\s*(?:jr|sr|ii|iii|iv|inc|ltd|llc|ph\.?d|m\.?d)\.?\s*(?:\||$))', ',\1', 'g'))
+end;
+
+create or replace temp macro unmarked(parts, marks) as
+    list_filter(parts, lambda part: not list_contains(marks, part));
 
 -- Region codes hold no comma or semicolon, and their case means nothing.
-create or replace temp macro region_list(parts) as
-    list_sort(list_distinct(tidy_list(regexp_split_to_array(upper(array_to_string(parts, ',')), '[,;]'))));
+-- A list of marks alone is unreadable, since an empty one is everywhere.
+create or replace temp macro region_list(parts, marks) as list_transform(
+    [tidy_list(regexp_split_to_array(array_to_string(parts, ','), '[,;]'))],
+    lambda codes: if(
+        len(codes) > 0 and list_has_all(marks, codes), null,
+        list_sort(list_distinct(list_transform(unmarked(codes, marks), lambda code: upper(code)))))
+)[1];
 
 create or replace temp macro sort_key(number, t) as
     if(number is null, nullif(regexp_extract_all(t, '\d+'), [])::double[], [number]);

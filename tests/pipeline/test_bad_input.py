@@ -31,7 +31,7 @@ def unknown_key(project_file):
 
 def unreadable_time(project_file):
     rewrite(project_file.parent / "views.parquet", "select * replace ('teatime' as viewed_at) from source")
-    return "teatime"
+    return "unreadable viewed_at"
 
 
 def empty_log(project_file):

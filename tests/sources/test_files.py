@@ -97,12 +97,13 @@ FAULTY = {
     "unreadable time": (
         "views.csv",
         "user,item,time\nu,a,soon\n",
-        "unreadable time (views.csv line 2: 'soon')",
+        "unreadable time (views.csv line 2: shaped like 'aaaa')",
     ),
     "cut gzip": ("views2.csv.gz", gzip.compress(CLEAN.encode())[:-12], "views2.csv.gz"),
     "cut Parquet": ("views2.parquet", b"PAR1" + bytes(100), "views2.parquet"),
     "spreadsheet": ("views.xlsx", "PK", "views.xlsx is not named as Parquet"),
-    "JSON array": ("views.json", '[\n{"user": 1},\n]', "not JSON Lines"),
+    "JSON array": ("views.json", '[\n{"user": 1},\n{"user": 2}\n]', "is a JSON array"),
+    "indented JSON": ("views.json", '{\n"user": 1\n}', "not JSON Lines"),
     "long ID": ("views.csv", f"user,item,time\n{'u' * 5000},a,20240105\n", "the limit is 4,096"),
     "long row": ("views.csv", CLEAN + f"u,{'a' * 4_100_000},20240105\n", "limit of 4,000,000 bytes"),
 }
@@ -132,6 +133,7 @@ def test_a_file_without_a_header_is_refused_without_quoting_its_first_user(site)
     site.write("views2.csv", "user77,a,2024-01-05\nuser78,b,2024-01-05\n")
     message = site.refusal()
     assert "Does it have a header?" in message
+    assert "[views] columns" in message
     assert "user77" not in message
 
 
@@ -139,3 +141,100 @@ def test_reading_settings_name_columns_keep_quotes_and_add_marks(site):
     site.configure(views={"columns": ["user", "item", "time"], "quote": "", "null_values": ["guest"]})
     site.write("views.csv", 'u\t"a\t20240105\nguest\tb\t20240105\nu\t12"\t20240105\n')
     assert site.rows("select user_id, item_id from views") == [("u", '"a'), ("u", '12"')]
+
+
+def titles(site, odd, delimiter="\t"):
+    site.views("u,i0,20240105")
+    site.configure(items={"path": "items.txt", "key": "id", "title": "title"})
+    rows = [("id", "title", "note"), *((f"i{n}", *odd.get(n, ("A film", "x"))) for n in range(200))]
+    site.write("items.txt", "".join(delimiter.join(row) + "\n" for row in rows))
+
+
+STRAY_QUOTES = {
+    "a pair": ({10: ('"Rolling', "x"), 20: ('Mix 12"', "x")}, "\t"),
+    "in neighbours": ({10: ('"Rolling', "x"), 11: ('Mix 12"', "x")}, ","),
+    "in a column without a role": ({10: ("a", '"x'), 13: ("b", 'x"')}, ","),
+    "in two columns": ({10: ('"Rolling', "x"), 12: ("b", 'x"')}, "\t"),
+    "at the end": ({198: ('"Rolling', "x")}, "\t"),
+    "round a word": ({10: ('"Weird" Al', "x")}, "\t"),
+}
+
+
+@pytest.mark.parametrize(("odd", "delimiter"), STRAY_QUOTES.values(), ids=STRAY_QUOTES)
+def test_stray_quotes_are_refused_until_they_are_plain_text(site, odd, delimiter):
+    titles(site, odd, delimiter)
+    message = site.refusal()
+    assert f"items.txt line {min(odd) + 2} has a stray quote" in message
+    assert '[items] quote = ""' in message
+    site.configure(items={"quote": ""})
+    read = dict(site.rows("select item_id, title from catalog"))
+    assert (len(read), read[f"i{min(odd)}"]) == (200, odd[min(odd)][0])
+
+
+def test_texts_of_many_lines_are_not_taken_for_rows(site):
+    notes = ['"One\nRed, green, blue"', '"One\n\nTwo, three\nFour"', '"Cast\n1,000,000 sold"']
+    titles(site, {n: ("a", note) for n, note in enumerate(notes)}, ",")
+    assert site.rows("select count(*) from catalog") == [(200,)]
+
+
+@pytest.mark.parametrize(
+    ("header", "wide_from"),
+    [("user,item,time", 0), ("user,item,time", 10), ("user,item,time", 195), (None, 0)],
+)
+def test_rows_of_another_width_are_refused_until_their_fields_are_named(site, header, wide_from):
+    rows = [f"u{n},a,20240105{',tv' * (n >= wide_from)}" for n in range(200)]
+    site.write("views.csv", "\n".join([*[header] * bool(header), *rows, ""]))
+    message = site.refusal()
+    assert "4 fields" in message
+    assert "[views] columns" in message
+    assert "max_bad_share" not in message
+    site.configure(views={"columns": ["user", "item", "time", "screen"]})
+    figures = site.read()["views"].figures
+    assert (figures["rows_read"], figures["rows_used"]) == (200, 200)
+
+
+def test_a_row_may_not_stop_short_of_a_column_with_a_role(site):
+    site.configure(views={"columns": ["user", "item", "time", "screen", "rest"], "device": "screen"})
+    site.write("views.csv", "u,a,20240105,\nu,b,20240105\nu,c,20240105,tv,x\n")
+    assert site.rows("select item_id from views") == [("a",), ("c",)]
+    assert site.read()["views"].notes == ["Set aside 1 row: malformed row (views.csv line 2)."]
+
+
+def test_rows_above_the_header_are_counted(site):
+    site.write("views.csv", "u,a,20240105\n" + CLEAN)
+    assert site.read()["views"].notes == ["Set aside 1 row: above the header (views.csv line 1)."]
+
+
+def dumps(site, **files):
+    site.configure(items={"path": "items*", "key": "id", "snapshot": "day", "exclude_if": "banned"})
+    for name, rows in files.items():
+        site.write(
+            f"{name}.jsonl",
+            "".join(json.dumps({"id": "a", "day": "2024-01-01"} | row) + "\n" for row in rows),
+        )
+
+
+LATER = {"day": "2024-01-02"}
+LOST_KEYS = {
+    "from a dump": {"items1": [{"banned": True}], "items2": [LATER]},
+    "from a dump in the same file": {"items2": [{"banned": True}, LATER | {"blocked": True}]},
+    "renamed in a shard": {"items1": [{"banned": True}], "items2": [{"id": "b", "is_banned": True}]},
+    "from a large shard": {"items1": [{"banned": False}] * 20, "items2": [{"id": "b"}] * 20},
+}
+
+
+@pytest.mark.parametrize("files", LOST_KEYS.values(), ids=LOST_KEYS)
+def test_a_rule_whose_json_key_is_gone_stops_the_run(site, files):
+    dumps(site, **files)
+    assert "items2.jsonl has the key 'banned'" in site.refusal()
+
+
+def test_json_may_leave_out_a_rule_where_it_is_null(site):
+    dumps(
+        site,
+        items1=[{"banned": True}, {"id": "b"}, {"id": "c", "Banned": True}],
+        items2=[{"id": f"x{n}", "note": "y"} for n in range(30)],
+        items3=[LATER | {"banned": None}],
+    )
+    excluded = "select item_id from catalog where excluded_by is not null and not withdrawn"
+    assert site.rows(excluded) == [("a",), ("c",)]

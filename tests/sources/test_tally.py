@@ -1,5 +1,7 @@
 """No row vanishes unseen."""
 
+import pytest
+
 from recsys_dagster.store.forgotten import mark_forgotten
 
 GOOD = [f"u{number},a,2024-01-05 10:00:00" for number in range(100)]
@@ -20,7 +22,8 @@ def test_rows_add_up_by_reason_with_file_and_line(site):
         "Set aside 1 row: forgotten user.",
         "Set aside 2 rows: malformed row (views.csv line 6; views.jsonl line 3).",
         "Set aside 1 row: time before 1971 (views.csv line 9: '0').",
-        "Set aside 1 row: unreadable time (views.csv line 7: 'soon'). If these are times, set [views] time_format.",
+        "Set aside 1 row: unreadable time (views.csv line 7: shaped like 'aaaa'). "
+        "If these are times, set [views] time_format.",
     ]
     assert [about.figures[f"rows_{name}"] for name in ("read", "used", "set_aside")] == [110, 102, 8]
     assert about.facts["rows"] == 102
@@ -46,6 +49,8 @@ def test_many_bad_rows_stop_the_run_unless_allowed(site):
 
 def test_an_unclosed_quote_cannot_swallow_rows_unseen(site):
     site.views(*GOOD, 'u,"a,2024-01-05', *GOOD)
+    assert "views.csv line 102 has a stray quote" in site.refusal()
+    site.configure(views={"quote": '"'})
     assert "101 of 201 rows are bad" in site.refusal()
 
 
@@ -80,3 +85,46 @@ def test_events_are_summed_by_user_and_day(site):
     )
     assert site.rows(figures) == [("a", 1, 0, 1.5, 0)]
     assert "no row has k = 'buy'" in site.read()["events"].notes[-1]
+
+
+def test_a_shifted_column_puts_no_id_in_a_message(site):
+    ids = ["carol@example.com", "4102444800", "31337", "123-45-6789", "01/02/2024 carol"]
+    site.configure(views={"max_bad_share": 0.5}, items={"path": "items.csv", "key": "id"})
+    site.configure(items={"offer": "offer", "offer_order": "svod", "min_age": "age"})
+    site.configure(users={"path": "users.csv", "key": "id", "offers": "offers", "age": "age"})
+    site.write("items.csv", "id,offer,age\na,svod,0\n")
+    site.write("users.csv", "id,offers,age\nu1,carol,carol\nu2,SVOD,9\n")
+    site.views(*GOOD, *(f"a,tv,{one}" for one in ids))
+    said = site.refusal()
+    site.views(*GOOD, "u,a,05/01/24 09:03", *(f"a,tv,{one}" for one in ids[:4]))
+    said += " ".join(note for about in site.read().values() for note in about.notes)
+    assert not [one for one in (*ids, "carol") if one in said]
+    assert all(shown in said for shown in ("'05/01/24 09:03'", "shaped like 'aaaaa@aaaaaaa.aaa'", "'SVOD'"))
+
+
+def test_advice_for_empty_ids_names_a_full_column_and_the_condition(site):
+    rows = [f"{'u' if n % 7 == 0 else '(not set)'},p{n},a,20240105" for n in range(100)]
+    site.write("views.csv", "\n".join(["user,user_pseudo_id,item,time", *rows]))
+    message = site.refusal()
+    assert 'set [views] user = "user_pseudo_id"' in message
+    assert """where = '"user" is not null'""" in message
+    assert "max_bad_share" not in message
+    site.configure(views={"where": '"user" is not null'})
+    assert site.read()["views"].facts["rows"] == 15
+
+
+@pytest.mark.parametrize("basket", ["['a', 'b']", "{'id': 'a'}"])
+def test_a_typed_list_is_not_an_id(site, basket):
+    site.parquet("views.parquet", f"select 'u' as user, {basket} as item, 20240105 as time from range(9)")
+    message = site.refusal()
+    assert "9 rows: a list in item" in message
+    assert "max_bad_share" not in message
+
+
+def test_a_printed_list_is_not_an_id(site):
+    lists = ['["a"]', "[1]", "[]", "['a' 'b']", "[a, b]", '[{"id": 1}]', '{"id": 1}', "{a,b}", "('a',)"]
+    ids = ["(500) Days", "[2024] Live [HD]", "[REC]", "{0A1B-2C3D}"]
+    site.configure(views={"quote": "", "max_bad_share": 1})
+    site.write("views.csv", "user\titem\ttime\n" + "".join(f"u\t{one}\t20240105\n" for one in lists + ids))
+    assert site.rows("select item_id from views") == [(one,) for one in ids]
+    assert site.read()["views"].figures["set aside: a list in item"] == len(lists)

@@ -1,8 +1,12 @@
 """Times, flags, numbers, lists and vectors."""
 
-from datetime import date
+from datetime import date, datetime, timedelta
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+
+from recsys_dagster.sources.ages import years
 
 AT_9_03 = [
     "2024-01-05 09:03:00", "2024-01-05T09:03", "2024-01-05T00:03:00Z", "2024-01-05 00:03:00.000000 UTC",
@@ -10,7 +14,7 @@ AT_9_03 = [
     "05.01.2024 09:03", "Fri, 05 Jan 2024 00:03:00 GMT", "Thu, 4 Jan 2024 19:03:00 EST",
     "5 Jan 2024 01:03 +0100", "January 5, 2024 9:03 AM", "2024-01-05 01:03:00 Europe/Paris", "202401050903",
     "20240105090300", "20240105T000300Z", "1704412980", "1704412980.0", "1704412980000", "1704412980000000",
-    "1704412980000000000",
+    "1704412980000000000", "1.70441298E9",
 ]  # fmt: skip
 BARE = ["2024-01-05", "20240105", "2024/1/5", "5 January 2024", "05-Jan-2024"]
 UNREADABLE = ["05/01/24", "45296", "2024", "2024-02-30", "2024-01-1", "infinity", "2024-01-05 09:03:00 BST"]
@@ -88,8 +92,8 @@ def test_an_empty_bound_is_open_and_an_unreadable_one_excludes(site):
 
 
 def test_a_rule_that_is_mostly_unreadable_stops_the_run(site):
-    catalogue(site, ["PG", "R", "G", "PG-13", "12"], min_age="x")
-    assert "4 rows: unreadable x (items.csv line 2: 'PG'" in site.refusal()
+    catalogue(site, ["Kids", "B", "C", "D", "12"], min_age="x")
+    assert "4 rows: unreadable x (items.csv line 2: 'Kids'" in site.refusal()
 
 
 def test_numbers(site):
@@ -145,3 +149,119 @@ def test_lists_and_json_text_give_the_same_catalogue(site):
 def test_limits(site, value, role, limit):
     catalogue(site, [value], **{role: "x"})
     assert f"the limit is {limit}" in site.refusal()
+
+
+def test_unix_times_that_a_spreadsheet_rounded_are_refused(site):
+    site.views(*(f"u,a,1.7044{n}E+09" for n in range(9)))
+    assert "A spreadsheet has rounded" in site.refusal()
+    site.views("a,i,1.7044E9", "b,i,1.704412980000000000e+09", "c,i,1.70441298E+12")
+    assert [time[11:] for _, time in site.rows(TIMES)] == ["05:26:40", "09:03:00", "09:03:00"]
+
+
+def test_a_source_has_its_own_zone_and_int96_is_an_instant(site):
+    site.configure(views={"timezone": "America/Los_Angeles"})
+    site.views("naive,i,2024-01-04 16:03:00", "zoned,i,2024-01-05T00:03:00Z", "bare,i,2024-01-05")
+    site.parquet(
+        "views1.parquet", "select 'typed' as user, 'i' as item, timestamp '2024-01-04 16:03' as time"
+    )
+    spark = pa.table({"user": ["int96"], "item": ["i"], "time": [datetime(2024, 1, 5, 0, 3)]})
+    pq.write_table(spark, site.folder / "views2.parquet", use_deprecated_int96_timestamps=True)
+    expected = dict.fromkeys(("naive", "zoned", "typed", "int96"), "2024-01-05 09:03:00")
+    assert dict(site.rows(TIMES)) == expected | {"bare": "2024-01-05 12:00:00"}
+    assert site.rows("select distinct known_on from views") == [(date(2024, 1, 5),)]
+
+
+@pytest.mark.parametrize(
+    ("zone", "day"),
+    [
+        ("America/Vancouver", date(2026, 12, 14)),  # its rules changed in 2026, so databases differ
+        ("Africa/Casablanca", date(2026, 12, 14)),
+        ("America/Havana", date(2024, 11, 2)),  # midnight comes twice
+        ("America/Nuuk", date(2024, 3, 30)),  # the last hour is skipped
+    ],
+)
+def test_rows_are_dated_by_the_instant_at_which_the_cutoff_ends(site, zone, day):
+    site.configure(timezone=zone)
+    end = site.workspace.project.end_of(day)
+    site.views(f"a,i,{end.timestamp() - 1}", f"b,i,{end.timestamp()}")
+    assert site.rows("select user_id, known_on from views") == [("a", day), ("b", day + timedelta(days=1))]
+
+
+def test_marks_for_no_value_are_not_ids(site):
+    marks = ["\\N", "NULL", "null", "(not set)", "(none)", "undefined", "<NA>", "#N/A", "None", "nan"]
+    site.configure(views={"max_bad_share": 1, "null_values": ["-1"]})
+    site.views(*(f"{user},a,20240105" for user in (*marks, "NA", "Null")), "u,\\N,20240105")
+    site.parquet("views1.parquet", "select '(not set)' as user, 'a' as item, 20240105 as time")
+    site.parquet("views2.parquet", "select -1 as user, 'a' as item, 20240105 as time")
+    assert site.rows("select user_id from views") == [("NA",), ("Null",)]
+    assert site.read()["views"].figures["set aside: empty user"] == len(marks) + 2
+
+
+def test_marks_depend_on_the_role(site):
+    catalogue(site, ["\\N", "(not set)", "Null", "None", "NA"], title="x", genre="x", series="x")
+    assert site.rows("select series, title, genres from items_now") == [
+        ("NA", "NA", []),
+        ("Null", "Null", ["Null"]),
+        ("a", None, []),
+        ("b", None, []),
+        ("d", "None", []),
+    ]
+
+
+@pytest.mark.parametrize("rule", ["exclude_if", "available_until", "region"])
+def test_a_rule_that_a_tool_did_not_know_excludes_and_a_null_does_not(site, rule):
+    catalogue(site, ["\\N", "NULL", "#N/A", "(not set)"], **{rule: "x"})
+    assert site.rows("select excluded_by, regions from items_now") == [("x", None)] * 2 + [(None, None)] * 2
+    assert column(site, "excluded_by") == [None, None, "x", "x"]
+
+
+def test_separators_part_values_and_leave_names_whole(site):
+    cells = {
+        "Ann Lee, Bo Ray,Cy": ["Ann Lee", "Bo Ray", "Cy"],
+        "Robert Downey, Jr., Ann Lee, \\N": ["Robert Downey, Jr.", "Ann Lee"],
+        "Austen, Jane": ["Austen, Jane"],
+        '["Lee, Ann Mary", "Bo"]': ["Lee, Ann Mary", "Bo"],
+    }
+    catalogue(site, cells, people="x", genre="x", separators={"x": ","})
+    assert column(site, "people") == list(cells.values())
+    assert column(site, "genres")[2] == ["Austen", "Jane"]
+    catalogue(site, ["Le Guin, Ursula K.; Austen, Jane"], max_shrink=1, separators={"x": ";"})
+    assert site.rows("select people from items_now where not withdrawn") == [
+        (["Le Guin, Ursula K.", "Austen, Jane"],)
+    ]
+
+
+AGES = {
+    0: ["G", "tv-y", "TV G", "U", "All Ages", "FSK 0", "under 13", "<18", "17 and under", "0-6"],
+    7: ["TV-Y7", "TV-Y7-FV", "7+"],
+    10: ["PG", "TV-PG", "E10+"],
+    12: ["12A", "PG12", "gb/12A", "PEGI 12"],
+    13: ["PG-13", "pg13", "US:PG-13", "13–17"],
+    15: ["R15+", "MA 15+", "Ｒ１５＋"],
+    16: ["FSK 16", "FSK ab 16 Jahren", "16+"],
+    17: ["R", "Rated R", "TV-MA", "TV-MA-LS"],
+    18: ["NC-17", "nc17", "R18", "R-18+", "18 to 24"],
+    25: ["25-34", "age_25_34"],
+    65: ["65+", "age_65_inf", "65 or older"],
+    None: ["NR", "M", "-1", "90 min", "2024-01", "not under 16"],
+}
+
+
+def test_age_codes_and_bands():
+    expected = {text: age for age, texts in AGES.items() for text in texts}
+    assert {text: years(text, {}) for text in expected} == expected
+
+
+def test_titles_and_profiles_share_their_codes(site):
+    codes = ["PG-13", "kids", "3", "12", *["NR", "Not Rated"] * 4]
+    catalogue(site, codes, min_age="x", age_codes={"Kids": 6, "3": 16})
+    site.configure(users={"path": "items.csv", "key": "id", "age": "x"})
+    expected = [13, 6, 16, 12, *[None] * 8]
+    assert column(site, "min_age") == expected
+    assert [age for _, age in site.rows("select user_id, age from users")] == expected
+
+
+def test_an_age_that_restricts_nothing_cannot_stop_a_run(site):
+    site.configure(users={"path": "users.csv", "key": "id", "age": "age"})
+    site.write("users.csv", "id,age\n" + "".join(f"u{n},young\n" for n in range(9)))
+    assert site.rows("select distinct age from users") == [(None,)]
