@@ -7,6 +7,7 @@ from pathlib import Path
 
 from recsys_dagster.project import Project
 from recsys_dagster.sources.archive import LEDGER, READING_ONLY
+from recsys_dagster.sources.confirmations import CONFIRMED
 from recsys_dagster.sources.roles import Mapping, mappings
 from recsys_dagster.store import Store
 from recsys_dagster.store.activity import scratch_folder
@@ -25,7 +26,9 @@ def trial_workspace(project: Project, beside: Workspace) -> Iterator[Workspace]:
             (home / name).parent.mkdir(exist_ok=True)
             (home / name).symlink_to(beside.store.home / name, target_is_directory=True)
         alike = {name for name, same in shared_archives(project, beside.project).items() if same}
-        for kind in ("forgotten", *(f"{prefix}_{name}" for name in alike for prefix in ("archive", LEDGER))):
+        alike |= {name for name, _ in _event_logs(project) & _event_logs(beside.project)}
+        kinds = [f"{prefix}_{name}" for name in alike for prefix in ("archive", LEDGER)]
+        for kind in ("forgotten", *kinds, *(f"{CONFIRMED}_{one.asset}" for one in mappings(project))):
             _copy(beside.store.records / kind, home / "records" / kind)
         yield Workspace(project, Store(home))
 
@@ -41,6 +44,12 @@ def shared_archives(project: Project, other: Project) -> dict[str, bool]:
         for mapping in mappings(project)
         if mapping.is_archived
     }
+
+
+def _event_logs(project: Project) -> set[tuple[str, Path]]:
+    """However a log is mapped, its files overrule its archive but for the days that they have dropped."""
+    logs = (mapping for mapping in mappings(project) if mapping.time and not mapping.is_archived)
+    return {(log.asset, (project.folder / log.section.path).resolve()) for log in logs}
 
 
 def _reading(project: Project, mapping: Mapping) -> object:

@@ -1,4 +1,4 @@
-"""The versions of a source that is overwritten in place. They are appended, and never replaced."""
+"""The versions of a source that can lose its past. They are appended, and never replaced."""
 
 import time
 from dataclasses import asdict, dataclass, replace
@@ -11,15 +11,32 @@ import pyarrow.parquet as pq
 
 from recsys_dagster.delivery.serving_log import last_delivered_cutoff
 from recsys_dagster.errors import UserError
-from recsys_dagster.project.sources import Overwritable
-from recsys_dagster.sources.roles import Mapping
+from recsys_dagster.sources.arrival import Arrival
 from recsys_dagster.store import Build, Store, literal
 from recsys_dagster.store.files import atomically
 from recsys_dagster.store.records import append_record, record_files
-from recsys_dagster.store.table import digest
+from recsys_dagster.store.table import About, digest
 
 LEDGER = "versions"
 READING_ONLY = {"path", "encoding", "max_bad_share", "max_shrink", "offer_order"}
+# Stored digests hold these keys even when they are unset. Any other key counts only once it is set.
+ALWAYS_DIGESTED = {
+    *(
+        "time_format",
+        "user",
+        "item",
+        "time",
+        "last_time",
+        "device",
+        "key",
+        "title",
+        "card",
+        "snapshot",
+        "genre",
+    ),
+    *("people", "released", "duration", "vectors", "available_from", "available_until", "exclude_if"),
+    *("min_age", "offer", "series", "age", "offers", "profile", "generate"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +53,10 @@ class Version:
     """A hash of the mapping that it was read with."""
     file: str
     withdrawn: bool = False
+    selection: str = ""
+    """A hash of the settings that decide which rows a log has."""
+    rolls: bool = False
+    """Whether a log's files had dropped their oldest days."""
 
 
 def versions(store: Store, source: str) -> list[Version]:
@@ -63,10 +84,13 @@ def withdraw(store: Store, source: str, number: int) -> Version:
 class Archive:
     """A source's archive as it will be once this read is accepted. Until `commit` it writes to `scratch`."""
 
-    def __init__(self, store: Store, mapping: Mapping, scratch: Path) -> None:
-        self.mapping, self.store, self.scratch = mapping, store, scratch
+    def __init__(self, store: Store, arrival: Arrival, scratch: Path, last_read: About | None) -> None:
+        self.store, self.arrival, self.scratch = store, arrival, scratch
+        self.mapping = mapping = arrival.mapping
+        self.last_read = last_read
+        """What the store's table says of itself. It is gone once `derived/` is deleted."""
         self.folder = store.records / f"archive_{mapping.asset}"
-        self.versions = versions(store, mapping.asset) if mapping.is_archived else []
+        self.versions = versions(store, mapping.asset) if mapping.is_archived or mapping.time else []
         self.pending: Version | None = None
 
     @property
@@ -80,29 +104,60 @@ class Archive:
             if not file.exists():
                 raise UserError(f"The archived version {file} is missing. Restore it from a backup.")
         listed = ", ".join(literal(escape(str(file))) for file in files)
-        rows = f"union all by name from read_parquet([{listed}], hive_partitioning = false)" if files else ""
+        scan = f"read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"
+        rows = f"union all by name from {scan}" if files else ""
         mine = "not is_forgotten(user_id)" if self.mapping.roles[0].name == "user_id" else "true"
         build.db.execute(f"""
             create or replace temp view archived as
             from ((select *, 0 as version from ({like}) limit 0) {rows}) where {mine}""")
 
-    def add(self, build: Build, changed_rows: str, size: int, complete_through: date) -> None:
+    @property
+    def settings(self) -> str:
+        section = self.mapping.section
+        keys = section.model_dump(include=ALWAYS_DIGESTED) | self._keys_set()
+        return digest([self.arrival.project.timezone, keys])
+
+    @property
+    def selection(self) -> str:
+        details = {role.key for role in self.mapping.roles if role.need == "optional"}
+        details -= {role.key for role in self.mapping.roles if role.need == "required"}
+        keys = {key: value for key, value in self._keys_set().items() if key not in details}
+        return digest([self.arrival.project.timezone, keys])
+
+    @property
+    def selects_other_rows(self) -> bool:
+        """Whether the project file was edited since the last version, so that a log's rows may differ."""
+        if not self.in_force:
+            return False
+        last = self.in_force[-1]
+        return last.selection != self.selection if last.selection else last.settings != self.settings
+
+    def _keys_set(self) -> dict[str, object]:
+        return self.mapping.section.model_dump(exclude=READING_ONLY, exclude_defaults=True)
+
+    def add(
+        self, build: Build, changed_rows: str, size: int, complete_through: date, rolls: bool = False
+    ) -> None:
         """Draft a version of the rows that a query gives, unless nothing has changed."""
-        self._refuse_sharp_shrink(size)
         number, name = len(self.versions) + 1, f"{time.time_ns()}.parquet"
         changed = build.value(f"""
             copy (select *, {number} as version from (\n{changed_rows}\n))
             to {literal(self.scratch / name)} (compression zstd)""")
-        settings = digest([build.project.timezone, self.mapping.section.model_dump(exclude=READING_ONLY)])
-        if changed or not self.versions or self.versions[-1].withdrawn:
+        last = self.versions[-1] if self.versions else None
+        is_log_edited = self.mapping.time and self.selects_other_rows
+        if changed or not last or last.withdrawn or last.rolls != rolls or is_log_edited:
             earliest = [version.dated for version in self.in_force]
             if delivered := last_delivered_cutoff(self.store):
                 earliest.append(delivered + timedelta(days=1))
             dated = max([complete_through, *earliest])
-            self.pending = Version(self.mapping.asset, number, dated, size, changed, settings, name)
+            self.pending = Version(
+                self.mapping.asset, number, dated, size, changed, self.settings, name,
+                selection=self.selection, rolls=rolls,
+            )  # fmt: skip
             self.versions.append(self.pending)
         build.figures(archived_versions=len(self.in_force))
-        if self.pending and any(version.settings != settings for version in self.in_force):
+        is_edited = any(version.settings != self.settings for version in self.in_force)
+        if self.pending and is_edited and (self.mapping.is_archived or (rolls and is_log_edited)):
             build.note(
                 f"{self.mapping.heading} was edited since earlier versions were archived, and they stay as "
                 "they were read. If they were read wrongly, see `recsys withdraw`."
@@ -114,13 +169,3 @@ class Archive:
             with atomically(self.folder / self.pending.file) as temporary:
                 (self.scratch / self.pending.file).replace(temporary)
             _write_line(self.store, self.pending)
-
-    def _refuse_sharp_shrink(self, size: int) -> None:
-        section, heading = self.mapping.section, self.mapping.heading
-        assert isinstance(section, Overwritable)
-        if self.in_force and size < (1 - section.max_shrink) * self.in_force[-1].size:
-            raise UserError(
-                f"{heading} {section.path} shrank from {self.in_force[-1].size:,} to {size:,} keys, so it "
-                "was not archived. If the export is cut short, export it again. If it is right, set "
-                f"{heading} max_shrink = 1 for one run."
-            )

@@ -1,41 +1,37 @@
 """Turn dated dumps, or an archive and today's table, into each key's changes."""
 
 from datetime import date
-from itertools import pairwise
 
 from recsys_dagster.packaged import query
 from recsys_dagster.sources.archive import Archive
 from recsys_dagster.sources.completeness import complete_through
+from recsys_dagster.sources.short_dumps import refuse_shrink, refuse_stale_shards, whole_dumps
 from recsys_dagster.store import Build
-
-SHARP_DROP = 0.5
 
 
 def define_changes(build: Build, archive: Archive, key: str, latest: date | None) -> None:
     """Define `changes` from `dumps`. `latest` is the date of the sources' latest row."""
+    refuse_stale_shards(build, archive)
     build.db.execute("drop table loaded")
     if archive.mapping.is_archived:
         _from_archive(build, archive, key, complete_through(build.project, latest))
     else:
-        _from_dumps(build, key)
+        _from_dumps(build, archive, key)
 
 
-def _from_dumps(build: Build, key: str) -> None:
-    build.db.execute(f"create temp table changes as {query('sources/dump_changes').format(key=key)}")
-    sizes = build.db.execute("select dated, count(*) from dumps group by dated order by dated").fetchall()
-    build.figures(dumps=len(sizes))
-    for (_, before), (dated, size) in pairwise(sizes):
-        if size < SHARP_DROP * before:
-            message = f"The dump of {dated} has {size:,} rows after {before:,}. The rest count as withdrawn."
-            build.note(message)
-            if dated == sizes[-1][0]:
-                build.about.facts["short_dump"] = message
+def _from_dumps(build: Build, archive: Archive, key: str) -> None:
+    dates = whole_dumps(build, archive)
+    build.db.execute("delete from dumps where not list_contains($dates::date[], dated)", {"dates": dates})
+    sql = query("sources/dump_changes").format(key=key)
+    build.db.execute(f"create temp table changes as {sql}", {"dates": dates})
+    build.figures(dumps=len(dates))
 
 
 def _from_archive(build: Build, archive: Archive, key: str, complete: date) -> None:
     like = "select * exclude (dated), false as withdrawn from dumps"
     archive.define_rows(build, archive.versions, like)
     size = build.value(f"select count(distinct {key}) from dumps")
+    refuse_shrink(build, archive, size)
     archive.add(build, query("sources/new_version").format(key=key), size, complete)
     archive.define_rows(build, archive.versions, like)
     in_force = archive.in_force

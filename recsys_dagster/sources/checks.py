@@ -24,8 +24,8 @@ MATCHES_VIEWS = Check(
 )
 NEWEST_DUMP_WHOLE = Check(
     "newest_dump_whole",
-    "The newest dump has at least half the rows of the one before.",
-    lambda build: build.about.facts.get("short_dump"),
+    "No dump is left out for being unfinished.",
+    lambda build: " ".join(message for *_, message in build.about.facts["unfinished"]) or None,
     "warn",
 )
 _VERSION_OF_ITEM = ("item_id", "known_on", "row_hash")

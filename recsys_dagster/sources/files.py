@@ -2,6 +2,7 @@
 
 import glob
 import os
+from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -20,13 +21,15 @@ def file_format(file: Path) -> str | None:
 
 def find_files(folder: Path, pattern: str, key: str, any_format: bool = False) -> list[Path]:
     """Return the files that a file name, folder or glob stands for. `key` is where it was set."""
-    named = folder / Path(pattern).expanduser()
-    globbed = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    path = Path(pattern).expanduser()
+    named = folder / path
+    globbed = [] if named.exists() else glob.glob(str(path), root_dir=folder, recursive=True)  # noqa: PTH207
+    matches = [folder / name for name in globbed if _hidden_only_as_spelt(Path(name), path)]
     found = {
         file
-        for match in ([named] if named.exists() else [folder / name for name in globbed])
+        for match in ([named] if named.exists() else matches)
         for file in (match.rglob("*") if match.is_dir() else [match])
-        if file.is_file() and (file == named or not _is_hidden(file, match))
+        if file.is_file() and not any(map(_is_hidden, file.relative_to(match).parts))
     }
     if not found:
         raise UserError(f"{key}: no file matches {named}.")
@@ -48,9 +51,15 @@ def would_read(folder: Path, pattern: str, file: Path) -> bool:
     return file.match(os.path.normpath(glob.escape(str(folder.resolve())) / path))
 
 
-def _is_hidden(file: Path, match: Path) -> bool:
-    """Exports leave files such as _SUCCESS, and the store may lie in .recsys."""
-    return any(part.startswith((".", "_")) for part in file.relative_to(match).parts or [file.name])
+def _is_hidden(name: str) -> bool:
+    """Exports leave _SUCCESS and _temporary, and the store may lie in .recsys."""
+    return name.startswith((".", "_"))
+
+
+def _hidden_only_as_spelt(match: Path, pattern: Path) -> bool:
+    """Whether the pattern writes out the first character of each hidden name in its match."""
+    hidden, spelt = (list(filter(_is_hidden, path.parts)) for path in (match, pattern))
+    return len(hidden) == len(spelt) and all(map(fnmatchcase, hidden, spelt))
 
 
 def short_name(file: Path, folder: Path) -> Path:

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date
 from pathlib import Path
 
@@ -10,13 +10,17 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.packaged import code_version
 from recsys_dagster.project import Project
 from recsys_dagster.sources.archive import Archive
+from recsys_dagster.sources.arrival import Arrival
 from recsys_dagster.sources.checks import source_checks
-from recsys_dagster.sources.files import file_stamps, find_files
+from recsys_dagster.sources.completeness import marked_through
+from recsys_dagster.sources.confirmations import Confirmations
+from recsys_dagster.sources.files import file_stamps, short_name
 from recsys_dagster.sources.logs import write_events, write_log
 from recsys_dagster.sources.overlap import compare_with_views
 from recsys_dagster.sources.roles import SOURCES, Mapping, mappings, series_part
 from recsys_dagster.sources.tables import write_catalog, write_rights, write_users
 from recsys_dagster.store import Build, Store, connect, identifier
+from recsys_dagster.store.activity import scratch_folder
 from recsys_dagster.store.build import publishing
 from recsys_dagster.store.forgotten import define_is_forgotten, forgotten_hashes
 from recsys_dagster.store.table import About, attach, digest, read_about
@@ -41,6 +45,7 @@ def refresh_sources(project: Project, store: Store, cutoff: date | None = None) 
         try:
             drafts = draft_sources(project, store, scratch)
             if cutoff:
+                _refuse_unfinished(cutoff, drafts)
                 refuse_cutoff_before_data(project, cutoff, drafts)
             for name, draft in drafts.items():
                 if not draft.reused:
@@ -57,35 +62,47 @@ def refresh_sources(project: Project, store: Store, cutoff: date | None = None) 
 
 def draft_sources(project: Project, store: Store, scratch: Path) -> dict[str, Draft]:
     """Build under `scratch` each source that the store lacks or has out of date. The store is only read."""
-    wanted = mappings(project)
-    files = [
-        find_files(project.folder, one.section.path, f"{one.heading} path") if one.section.path else []
-        for one in wanted
-    ]
+    arrivals = [Arrival(project, one, Confirmations(store, one.asset)) for one in mappings(project)]
     drafts: dict[str, Draft] = {}
-    for mapping, its_files in zip(wanted, files, strict=True):
-        drafts[mapping.asset] = _draft(project, store, scratch, mapping, its_files, drafts.get("views"))
+    for arrival in arrivals:
+        drafts[arrival.mapping.asset] = _draft(store, scratch, arrival, drafts.get("views"))
     return drafts
 
 
-def _draft(
-    project: Project, store: Store, scratch: Path, mapping: Mapping, files: list[Path], views: Draft | None
-) -> Draft:
-    archive, stamps = Archive(store, mapping, scratch), file_stamps(files)
-    views = (
-        None if mapping.time else views
-    )  # the views date the catalogue and users, and are compared with them
+def confirm(project: Project, store: Store, source: str, dump: date | None = None) -> list[str]:
+    """Record that what is odd about a source's files, as they now are, is real. Return what that was."""
+    wanted = {mapping.asset: mapping for mapping in mappings(project)}
+    if source not in wanted:
+        raise UserError(f"{project.file} has no {source}. Its sources are {', '.join(wanted)}.")
+    with store.lock("sources"), scratch_folder() as scratch:
+        views = None
+        if project.views and not wanted[source].time:
+            views = _draft(store, scratch, Arrival(project, wanted["views"], Confirmations(store, "views")))
+        confirmations = Confirmations(store, source, collecting=True, dump=dump)
+        _draft(store, scratch, Arrival(project, wanted[source], confirmations), views)
+        confirmations.commit()
+    return list(confirmations.collected.values())
+
+
+def _draft(store: Store, scratch: Path, arrival: Arrival, views: Draft | None = None) -> Draft:
+    project, mapping, files = arrival.project, arrival.mapping, arrival.files
+    stamps = file_stamps(files)
+    views = None if mapping.time else views  # they date the other tables, and are compared with them
     offer_order = project.items.offer_order if project.items and not mapping.time else ()
-    origin = [
-        code_version(),
-        project.model_dump(include={"timezone", "complete_through"}),
-        [mapping.section.model_dump(), mapping.roles, series_part(project), offer_order],
-        [stamps, forgotten_hashes(store), views and views.about.fingerprint],
-    ]
+    origin = digest(
+        [
+            code_version(),
+            project.model_dump(include={"timezone", "complete_through", "ready_file"}),
+            [mapping.section.model_dump(), mapping.roles, series_part(project), offer_order],
+            [stamps, arrival.state, forgotten_hashes(store), views and views.about.fingerprint],
+        ]
+    )
     with connect(project) as db:
         stored = read_about(db, store, mapping.asset)
+        archive = Archive(store, arrival, scratch, stored)
         is_current = stored and time.time() < stored.facts.get("expires", float("inf"))
-        if stored and is_current and stored.facts["origin"] == digest([origin, archive.versions]):
+        may_reuse = is_current and not arrival.confirmations.collecting
+        if stored and may_reuse and stored.facts["origin"] == digest([origin, archive.versions]):
             return Draft(stored, True, store, archive)
 
         build = Build(mapping.asset, date.max, project, Store(scratch), db, About(""))
@@ -98,6 +115,7 @@ def _draft(
                 raise UserError(
                     f"{mapping.heading} {mapping.section.path} changed while it was read. Run again."
                 )
+            _describe_arrival(build, arrival)
             facts = build.about.facts
             facts["origin"], facts["days"] = digest([origin, archive.versions]), _hash_days(build)
             build.about.fingerprint = digest([facts["days"], facts.get("complete_through")])
@@ -112,7 +130,26 @@ def _write(build: Build, mapping: Mapping, files: list[Path], archive: Archive, 
     write = {"catalog": write_catalog, "rights": write_rights, "users": write_users}[mapping.asset]
     write(build, mapping, files, archive, last_view)
     if views and mapping.asset != "rights":
-        compare_with_views(build)
+        compare_with_views(build, archive.arrival.confirmations)
+
+
+def _describe_arrival(build: Build, arrival: Arrival) -> None:
+    facts, folder = build.about.facts, build.project.folder
+    facts["file_sizes"] = {str(short_name(file, folder)): file.stat().st_size for file in arrival.files}
+    facts["unfinished"] = [list(map(str, astuple(one))) for one in arrival.unfinished]
+    newest_whole = max((dump.dated for dump in arrival.dumps), default=date.min)
+    awaited = [one.dated for one in arrival.unfinished if one.until == date.max and one.dated > newest_whole]
+    marked = marked_through(build.project, arrival.dumps)
+    facts["awaited"], facts["marked"] = str(min(awaited, default="")), str(marked or "")
+    for one in arrival.unfinished:
+        build.note(f"{one.message} Until then, no cutoff that needs it is built.")
+
+
+def _refuse_unfinished(cutoff: date, drafts: dict[str, Draft]) -> None:
+    for draft in drafts.values():
+        for dated, until, message in draft.about.facts["unfinished"]:
+            if dated <= cutoff.isoformat() < until:
+                raise UserError(f"The cutoff {cutoff} cannot be built yet. {message}")
 
 
 def _hash_days(build: Build) -> dict[str, str]:

@@ -1,8 +1,9 @@
 -- Grain: the rows of each key that differs from the dump before. A key that is gone repeats its last
--- rows as withdrawn. `dumps` holds full dumps, told apart by `dated`.
+-- rows as withdrawn. `dumps` holds full dumps, told apart by `dated`, and $dates has their dates:
+-- a dump may have no rows.
 with dates as (
     select dated, lag(dated) over (order by dated) as before, lead(dated) over (order by dated) as after
-    from (select distinct dated from dumps)
+    from (select unnest($dates::date[]) as dated)
 ),
 
 states as (

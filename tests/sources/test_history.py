@@ -7,7 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from recsys_dagster.cli.main import recsys
+from recsys_dagster.sources.archive import versions
 from recsys_dagster.store.forgotten import mark_forgotten
+from recsys_dagster.store.table import digest
 
 AGES = "select user_id, age from users_now"
 
@@ -59,6 +61,15 @@ def test_a_sharp_shrink_stops_before_anything_is_archived(site):
     assert "shrank from 3 to 1" in site.refusal()
     site.configure(users={"max_shrink": 1})
     assert site.rows(AGES) == [("a", 1)]
+
+
+def test_the_digest_of_settings_ignores_keys_that_are_not_set(site):
+    users_on(site, 10, a=1)
+    first_keys = {"time_format": None, "key": "id", "snapshot": None, "age": "age", "offers": None}
+    stored = digest(["Asia/Tokyo", first_keys | {"profile": [], "generate": None}])
+    assert versions(site.workspace.store, "users")[0].settings == stored
+    site.configure(users={"region": "age"})
+    assert any("was edited" in note for note in site.read()["users"].notes)
 
 
 def test_a_withdrawn_version_counts_for_nothing_but_later_ones_stay_whole(site):
@@ -113,15 +124,6 @@ def test_a_forgotten_user_is_neither_read_nor_archived_again(overwritten):
     assert site.read()["views"].figures["archived_versions"] == 1
 
 
-def test_an_event_log_is_what_its_files_say(site):
-    site.views("u,a,2024-01-05", "v,a,2024-01-06")
-    before = site.read()["views"].facts["days"]
-    site.views("w,a,2024-01-06", "u,a,2024-01-05")
-    after = site.read()["views"].facts["days"]
-    assert [day for day in before if before[day] != after[day]] == ["2024-01-06"]
-    assert site.rows("select user_id from views") == [("u",), ("w",)]
-
-
 def test_the_dump_in_force_decides(site):
     site.configure(items={"path": "items/*/*.csv", "key": "id", "title": "title", "snapshot": "day"})
     for day, rows in {5: "a,A\nb,B", 10: "a,A2", 15: "a,A2\nb,B"}.items():
@@ -131,7 +133,7 @@ def test_the_dump_in_force_decides(site):
     assert site.rows(items, january(14)) == [("A2", False), ("B", True)]
     assert site.rows(items, january(15)) == [("A2", False), ("B", False)]
     assert site.read()["catalog"].facts["rows"] == 5
-    assert not any(site.workspace.store.records.iterdir())
+    assert "Nothing is archived" in withdraw(site, "catalog").output
 
 
 def test_rows_with_one_key_resolve_to_the_newest_available_and_then_the_safest(site):
@@ -165,10 +167,3 @@ def test_archived_fields_keep_their_names_when_the_card_is_edited(site):
     site.configure(items={"card": ["z", "y"]})
     assert site.rows("select fields from items_now", january(19)) == [([None, "Y"],)]
     assert site.rows("select fields from items_now", january(20)) == [(["Z", "Y"],)]
-
-
-def test_a_short_dump_fails_a_check(site):
-    site.configure(users={"path": "users.csv", "key": "id", "snapshot": "day"})
-    site.write("users.csv", "id,day\nu1,20240105\nu2,20240105\nu3,20240105\nu1,20240106\n")
-    assert "1 rows after 3" in site.read()["users"].problems["newest_dump_whole"]
-    assert site.rows("select user_id from users_now", january(6)) == [("u1",)]

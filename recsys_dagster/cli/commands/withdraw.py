@@ -4,7 +4,7 @@ import click
 
 from recsys_dagster.cli.options import current_workspace, project_option
 
-ARCHIVED = ("views", "catalog", "rights", "users")
+ARCHIVED = ("views", "catalog", "rights", "users", "impressions", "events")
 
 
 @click.command("withdraw")

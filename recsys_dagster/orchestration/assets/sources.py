@@ -14,7 +14,7 @@ from recsys_dagster.sources.roles import mappings
 from recsys_dagster.workspace import Workspace
 
 DESCRIPTIONS = {
-    "views": "Who viewed what and when, with the earlier views that a re-watch has overwritten.",
+    "views": "Who viewed what and when, with the earlier views that the files no longer hold.",
     "catalog": "Each item's text, features and rights, on every date that they changed.",
     "rights": "Where and when each item may be shown, on every date that this changed.",
     "users": "Each user's age, offers, region and profile, on every date that they changed.",
