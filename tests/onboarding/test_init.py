@@ -110,7 +110,9 @@ def test_init_without_a_log_proposes_the_profile_track(tmp_path):
 
 def test_init_leaves_ambiguous_dates_to_the_user_and_never_overwrites(site):
     site.views("u,a,03/04/2024", "u,b,04/04/2024")
-    assert "time_format" in invoke("init", site.folder, "--to", site.folder / "new.toml").output
+    result = invoke("init", site.folder, "--to", site.folder / "new.toml")
+    assert result.exit_code == 1
+    assert "time_format" in result.output
     before = site.file.read_bytes()
     assert invoke("init", site.folder, "--to", site.file).exit_code == 1
     assert site.file.read_bytes() == before

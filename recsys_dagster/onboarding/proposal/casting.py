@@ -1,29 +1,22 @@
 """Decide which table is which source, and which columns join them."""
 
+import re
 from dataclasses import dataclass, field
 
-from recsys_dagster.errors import UserError
+from recsys_dagster.errors import UserError, suggestion
+from recsys_dagster.onboarding.proposal.answers import Answers
+from recsys_dagster.onboarding.proposal.joins import is_unique, possible_keys, shared
+from recsys_dagster.onboarding.proposal.logs import (
+    candidates,
+    is_of_users,
+    looks_like_log,
+    named_log,
+    puzzled_log,
+)
 from recsys_dagster.onboarding.proposal.names import named
-from recsys_dagster.onboarding.proposal.survey import Column, Surveyed
-from recsys_dagster.store import Connection
+from recsys_dagster.onboarding.proposal.tables import MOSTLY, Column, Keyed, Log, Surveyed
 
-MOSTLY = 0.8
-
-
-@dataclass
-class Log:
-    table: Surveyed
-    user: Column
-    item: list[Column]
-    time: Column
-    by_name: bool
-    """Whether the names or another table told the user from the item, rather than their order."""
-
-
-@dataclass
-class Keyed:
-    table: Surveyed
-    key: list[Column]
+JOINING_KEYS = ("user", "item", "time", "last_time", "key")
 
 
 @dataclass
@@ -31,154 +24,154 @@ class Cast:
     views: Log | None = None
     impressions: Log | None = None
     items: Keyed | None = None
+    rights: Keyed | None = None
     users: Keyed | None = None
     unused: list[Surveyed] = field(default_factory=list)
+    """The tables that have no role, or none yet."""
+
+    @property
+    def sources(self) -> dict[str, Surveyed]:
+        return {name: one.table for name, one in vars(self).items() if isinstance(one, Log | Keyed)}
+
+    def offered(self, section: str, answers: Answers) -> list[Surveyed]:
+        """Return the free tables that may be a section: the one whose path it was given, or any other."""
+        wanted = section if f"{section}.path" in answers else None
+        free = [table for table in self.unused if table not in self.sources.values()]
+        return [table for table in free if answers.section_of(table.shards[0].file) == wanted]
 
 
-def cast_tables(db: Connection, tables: list[Surveyed]) -> Cast:
-    cast, others = Cast(), []
-    logs = [log for table in tables if (log := _as_log(db, table))]
-    logs = logs or [log for table in tables if (log := _as_undated_log(db, table))]
-    for log in sorted(logs, key=lambda log: (not log.by_name, -log.user.filled)):
-        name = "impressions" if _is_impressions(log) and len(logs) > 1 else "views"
-        if getattr(cast, name) is None:
-            setattr(cast, name, log)
-    taken = [log.table for log in (cast.views, cast.impressions) if log]
-    for table in (table for table in tables if table not in taken):
-        if (key := _user_key(db, table, cast.views)) and not cast.users:
-            cast.users = Keyed(table, [key])
-        else:
-            others.append(table)
-    cast.items = _catalogue(
-        db, [table for table in others if all(table is not log.table for log in logs)], cast.views
-    )
-    cast.unused = [table for table in others if not (cast.items and table is cast.items.table)]
+def cast_tables(tables: list[Surveyed], answers: Answers) -> Cast:
+    _refuse_unknown_columns(tables, answers)
+    cast = Cast(unused=tables)
+    logs = _cast_logs(cast, answers)
+    cast.users = _users(cast.offered("users", answers), cast.views, answers)
+    listings = [table for table in cast.offered("items", answers) if table not in logs]
+    cast.items = _catalogue([one for one in listings if not _is_of_rights(one)], cast.views, answers)
+    cast.items = cast.items or _catalogue(listings, cast.views, answers)
+    cast.rights = cast.items and _rights(cast.offered("rights", answers), cast.items, answers)
+    cast.unused = [table for table in tables if table not in cast.sources.values()]
     if not cast.views and not cast.items:
-        found = "; ".join(
-            f"{one.shards[0].file.name} has {', '.join(c.name for c in one.columns)}" for one in tables
-        )
-        raise UserError(
+        found = "; ".join(f"{one.name} has {', '.join(c.name for c in one.columns)}" for one in tables)
+        raise answers.ask(
             "Found neither a log (a user, an item and a time) nor a catalogue (a key and some text). "
-            f"The first row must name the columns. {found[:600] or 'The files have no rows'}."
+            f"{found[:600] or 'The files have no rows'}.",
+            {"If one is a log": [f"views.{key}=COLUMN" for key in ("user", "item", "time")]},
         )
-    _add_offer_to_key(cast)
+    _add_offer_to_key(cast, answers)
     return cast
 
 
-def _ids(table: Surveyed) -> list[Column]:
-    """Return the columns that could be IDs."""
-    told = named(table.columns, "user") + named(table.columns, "item") + named(table.columns, "key")
-    return [
-        one
-        for one in table.columns
-        if one in told
-        or (
-            one.times < MOSTLY and one.spaced < 0.5 and one.length < 200 and one.flags < 1 and not one.vectors
-        )
-    ]
+def _refuse_unknown_columns(tables: list[Surveyed], answers: Answers) -> None:
+    for key in (key for key in answers if key.rpartition(".")[2] in JOINING_KEYS):
+        for name in answers.names(key):
+            if not any(table.find(name) for table in tables):
+                known = {one.name for table in tables for one in table.columns}
+                raise UserError(f"--set {key}: no file has values in {name!r}. {suggestion(name, known)}")
 
 
-def _is_unique(db: Connection, table: Surveyed, column: Column) -> bool:
-    """Whether nearly every row of a dump has its own value. An item may be there once for each offer."""
-    within = [one.sql for role in ("snapshot", "offer") for one in named(table.columns, role)]
-    keys = ", ".join([column.sql, *within])
-    sql = f"select count(distinct row({keys})) / count(*) from (from {table.relation} limit 200000)"
-    return bool(db.execute(sql).fetchall()[0][0] > MOSTLY)
-
-
-def _as_log(db: Connection, table: Surveyed) -> Log | None:
-    snapshots = named(table.columns, "snapshot")
-    times = [
-        one for one in table.columns if one.times > MOSTLY and not named([one], "user") + named([one], "item")
-    ]
-    times = [one for one in times if one not in snapshots] or times
-    time = next(iter(named(times, "time") or times), None)
-    ids = [one for one in _ids(table) if one is not time and one not in snapshots]
-    users, items = named(ids, "user"), named(ids, "item")
-    users = users or [one for one in named(ids, "login") if not _is_unique(db, table, one)]
-    if time and users and items:
-        return Log(table, users[0], items[:1], time, by_name=True)
-    # In a log, both IDs repeat; in a catalogue or a user table, one does not.
-    if not time or any(_is_unique(db, table, one) for one in (users or items or ids)[:1]):
-        return None
-    rest = [one for one in ids if one not in (*users[:1], *items[:1]) and not _is_unique(db, table, one)]
-    rest = [one for one in rest if one.distinct > 10] or rest
-    user = users[0] if users else rest.pop(0) if rest else None
-    item = items[0] if items else rest.pop(0) if rest else None
-    return Log(table, user, [item], time, by_name=bool(users or items)) if user and item else None
-
-
-def _as_undated_log(db: Connection, table: Surveyed) -> Log | None:
-    """A log whose times cannot be read must not pass for a project that has none."""
-    items = named(table.columns, "item")
-    users = named(table.columns, "user") or [one for one in named(table.columns, "key") if one not in items]
-    if not users or not items or _is_unique(db, table, users[0]) or _is_unique(db, table, items[0]):
-        return None
-    if times := named((one for one in table.columns if one not in users + items), "time"):
-        return Log(table, users[0], items[:1], times[0], by_name=True)
-    raise UserError(
-        f"{table.shards[0].file.name} has users ({users[0].name}) and items ({items[0].name}), but no "
-        "column of times. Export the log with the date or time of each row."
-    )
+def _cast_logs(cast: Cast, answers: Answers) -> list[Surveyed]:
+    """Take the longest log for the views. Return all the tables that are logs."""
+    offered = sorted(cast.offered("views", answers), key=lambda table: -table.size)
+    logs = [log for table in offered if (log := named_log(table, answers))]
+    logs = [log for log in logs if not is_unique(log.table, log.user)] or logs
+    shown = [log for log in logs if _is_impressions(log) and "views.path" not in answers]
+    cast.views = next((log for log in logs if log not in shown), None)
+    for table in [] if cast.views else [one for one in offered if all(one is not log.table for log in logs)]:
+        if "views.path" in answers or (looks_like_log(table, answers) and not _is_of_rights(table)):
+            cast.views = puzzled_log(table, [one for one in cast.unused if one is not table], answers)
+            break
+    cast.views = cast.views or next(iter(shown), None)
+    for table in cast.offered("impressions", answers):
+        if (log := named_log(table, answers)) and (_is_impressions(log) or "impressions.path" in answers):
+            cast.impressions = cast.impressions or log
+    return [log.table for log in logs]
 
 
 def _is_impressions(log: Log) -> bool:
     words = f"{'/'.join(log.table.shards[0].file.parts[-2:])} {log.time.name}".lower()
-    columns = log.table.columns
-    return bool(
-        "impression" in words
-        or "shown" in words
-        or (named(columns, "position") and named(columns, "surface"))
-    )
+    is_placed = all(named(log.table.columns, role) for role in ("position", "surface"))
+    return "impression" in words or "shown" in words or is_placed
 
 
-def _shared(db: Connection, log: Surveyed, logged: Column, table: Surveyed, key: Column) -> float:
-    """Return the share of a log's IDs that a key has, times the share of the keys that the log has."""
-    ids = "select distinct text_id({}, true) as id from {}".format
-    sql = f"""
-        select count(*) filter (one.id = other.id) ** 2 / count(one.id) / count(other.id)
-        from ({ids(logged.sql, log.relation)}) as one
-        full join ({ids(key.sql, table.relation)}) as other on one.id = other.id"""
-    return float(db.execute(sql).fetchall()[0][0] or 0)
+def _users(tables: list[Surveyed], views: Log | None, answers: Answers) -> Keyed | None:
+    """Of several IDs in the log, the table of users shows which one the service goes by."""
+    if given := [Keyed(one, key) for one in tables if (key := one.find(*answers.names("users.key")))]:
+        return given[0]
+    logged = [views.user, *candidates(views.table, "user", answers)] if views else []
+    for column in (one for one in logged if one.full >= logged[0].full):
+        for table in tables:
+            keys = [key for key in table.find(column.name) if is_unique(table, key)]
+            if views and keys and (is_of_users(table) or not table.find(views.item[0].name)):
+                views.user = column
+                return Keyed(table, keys[:1])
+    found = [
+        (shared(views.table, views.user, table, key) if views else 0, Keyed(table, [key]))
+        for table in tables
+        if is_of_users(table) or "users.path" in answers
+        for key in named(table.columns, "user", "key")
+        if is_unique(table, key)
+    ]
+    return max(found, key=lambda one: one[0])[1] if found else None
 
 
-def _user_key(db: Connection, table: Surveyed, views: Log | None) -> Column | None:
-    """Numbered users and numbered items share values by chance, so here the names decide."""
-    same_name = [one for one in table.columns if views and views.by_name and one.name == views.user.name]
-    is_named = any(
-        word in table.shards[0].file.name.lower() for word in ("user", "profile", "member", "customer")
-    )
-    keys = same_name or named(table.columns, "user") or (named(table.columns, "key") if is_named else [])
-    return next((key for key in keys if _is_unique(db, table, key)), None)
-
-
-def _catalogue(db: Connection, tables: list[Surveyed], views: Log | None) -> Keyed | None:
+def _catalogue(tables: list[Surveyed], views: Log | None, answers: Answers) -> Keyed | None:
     """Of the tables whose key the log shares, take the one with text. It may show which ID is the item."""
-    found: list[tuple[float, Keyed, Column | None]] = []
+    logged = list(dict.fromkeys([*views.item, *candidates(views.table, "item", answers)])) if views else []
+    found: list[tuple[tuple[float, ...], Keyed, Column | None]] = []
     for table in tables:
-        keys = named(table.columns, "key") or _ids(table) or named(table.columns, "title")
-        text = sum(one.length for one in table.columns if one.times < MOSTLY and (one.spaced or one.japanese))
-        if not views:
-            key = next((key for key in keys if _is_unique(db, table, key)), None)
-            found += [(text, Keyed(table, [key]), None)] if key and text else []
-            continue
-        for logged in views.item if views.by_name else [*views.item, views.user]:
-            for key in dict.fromkeys([*keys[:3], *_ids(table)[:3]]):
-                if (share := _shared(db, views.table, logged, table, key)) and _is_unique(db, table, key):
-                    fit = share + (key.name == logged.name) + bool(text)
-                    found.append((fit, Keyed(table, [key]), logged))
+        text = sum(one.length for one in table.columns if one.is_text and (one.spaced or one.japanese))
+        if given := table.find(*answers.names("items.key")):
+            found.append(((2, text), Keyed(table, given), None))
+        for key in possible_keys(table):
+            if not views and text:
+                found.append(((0, text), Keyed(table, [key]), None))
+            for place, column in enumerate(logged):
+                if views and (share := shared(views.table, column, table, key)):
+                    is_same = key in table.find(column.name, "id")
+                    fit = share + is_same + bool(text) + bool(named(table.columns, "title"))
+                    found.append(((is_same and bool(text), -place, fit), Keyed(table, [key]), column))
     if not found:
         return None
     _, items, item = max(found, key=lambda one: one[0])
-    if views and item is views.user:
-        views.user, views.item = views.item[0], [views.user]
+    if views and item and len(views.item) == 1:
+        views.item = [item]
     return items
 
 
-def _add_offer_to_key(cast: Cast) -> None:
+def _is_of_rights(table: Surveyed) -> bool:
+    """A table of prices has windows too, so it takes a region, or a name that says so."""
+    times = [one for one in table.columns if one.times > MOSTLY]
+    has_window = bool(named(times, "available_from", "available_until", "start", "end"))
+    has_place = bool(named(table.columns, "rights_region", "region", "place"))
+    if named(table.columns, "user"):
+        return False
+    if re.search("right|licen[cs]|avail|window|territor|region", table.name.lower()):
+        return has_window or has_place
+    is_described = named(table.columns, "title", "genre", "description")
+    return not is_described and ((has_window and has_place) or bool(named(table.columns, "rights_region")))
+
+
+def _rights(tables: list[Surveyed], items: Keyed, answers: Answers) -> Keyed | None:
+    """A licence names an item, or its series."""
+    keys = [items.key[0], *named(items.others, "series", "maybe_series")[:1]]
+    for table in (one for one in tables if _is_of_rights(one) or "rights.path" in answers):
+        if given := table.find(*answers.names("rights.item")):
+            return Keyed(table, given)
+        ids = table.find(*(key.name for key in keys)) or named(table.columns, "item", "series", "key")
+        fits = {one: max(shared(table, one, items.table, key) for key in keys) for one in ids}
+        if any(fits.values()):
+            return Keyed(table, [max(fits, key=lambda one: fits[one])])
+        raise answers.ask(
+            f"{table.name} looks like a table of rights, but none of its IDs is in {items.table.name}.",
+            {"To name its column of items": ["rights.item=COLUMN"], "To go without it": ["rights.path="]},
+        )
+    return None
+
+
+def _add_offer_to_key(cast: Cast, answers: Answers) -> None:
     """A series that is sold in several ways is one item for each, if every log says which it was."""
     parts = [(log.table, log.item) for log in (cast.views, cast.impressions) if log]
-    if cast.items and parts:
+    if cast.items and parts and not {"views.item", "items.key"} & {*answers}:
         parts.append((cast.items.table, cast.items.key))
         if all(named(table.columns, "offer") for table, _ in parts):
             for table, key in parts:

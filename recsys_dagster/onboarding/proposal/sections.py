@@ -1,18 +1,62 @@
 """Give the remaining columns of each source their roles."""
 
+import re
 from collections.abc import Iterable
-from pathlib import Path
 
-from recsys_dagster.onboarding.proposal.casting import MOSTLY, Keyed, Log
-from recsys_dagster.onboarding.proposal.names import named, snake_case
-from recsys_dagster.onboarding.proposal.survey import Column, Surveyed
-from recsys_dagster.store import Connection
+from recsys_dagster.onboarding.proposal.ages import age_rule, rating_columns, user_columns
+from recsys_dagster.onboarding.proposal.answers import Answers, Keys
+from recsys_dagster.onboarding.proposal.cards import card_columns, has_words, public_columns
+from recsys_dagster.onboarding.proposal.casting import Cast
+from recsys_dagster.onboarding.proposal.conditions import availability, status_columns, views_condition
+from recsys_dagster.onboarding.proposal.names import first_named, named, snake_case
+from recsys_dagster.onboarding.proposal.regions import region_columns, region_rule, window
+from recsys_dagster.onboarding.proposal.separators import separators
+from recsys_dagster.onboarding.proposal.series import series_keys
+from recsys_dagster.onboarding.proposal.tables import MOSTLY, Column, Keyed, Log, Surveyed
 
-Keys = dict[str, object]
+RULE_KEYS = ("min_age", "region", "offer", "exclude_if", "available_from", "available_until", "age", "offers")
 
 
-def _first(columns: Iterable[Column], role: str) -> str | None:
-    return next((column.name for column in named(columns, role)), None)
+def source_sections(cast: Cast, answers: Answers) -> dict[str, Keys]:
+    """Return the keys of each source, or ask about a column that looks like a rule."""
+    _ask_about_stray_rules(cast, answers)
+    sections: dict[str, Keys] = {}
+    if cast.views:
+        sections["views"] = _log(cast.views, answers, is_views=True)
+    if cast.items:
+        sections["items"] = _items(cast.items, cast, answers)
+    if cast.rights:
+        sections["rights"] = _keyed(cast.rights, "item", answers) | window(cast.rights, "rights", answers)
+    if cast.users:
+        sections["users"] = _users(cast.users, cast, answers)
+    if cast.impressions:
+        sections["impressions"] = _log(cast.impressions, answers, is_views=False)
+    ages = dict(zip(("items", "users"), age_rule(cast.items, cast.users, answers), strict=True))
+    for name, keys in [*ages.items(), *region_rule(cast.items, cast.rights, cast.users, answers).items()]:
+        for key, value in keys.items():
+            sections[name][key] = sections[name].get(key, []) + value if isinstance(value, list) else value
+    return sections
+
+
+def _ask_about_stray_rules(cast: Cast, answers: Answers) -> None:
+    """A rule in a file that has no role would bind nothing."""
+    for table in [] if "items.path" in answers else cast.unused:
+        rules = named(table.columns, "min_age", "max_rating", "kids", "rights_region")
+        if cast.items and table.find(cast.items.key[0].name) and not named(table.columns, "user"):
+            rules += named(table.columns, "here", "gone", "stock", "available_until")
+        if rules:
+            own = cast.items.table.pattern(answers.folder) if cast.items else ""
+            raise answers.ask(
+                f"{rules[0].name} in {table.name} looks like a rule, but that file is neither the catalogue nor "
+                "the users: it is a second one, or the log does not share its key. Join the column to them.",
+                {
+                    "If it is the catalogue": [
+                        f"items.path={table.pattern(answers.folder)}",
+                        "items.key=COLUMN",
+                    ],
+                    "To go without it": [f"items.path={own}"],
+                },
+            )
 
 
 def _names(columns: Iterable[Column]) -> list[str]:
@@ -23,87 +67,104 @@ def _key(columns: list[Column]) -> str | list[str]:
     return _names(columns) if len(columns) > 1 else columns[0].name
 
 
-def _files(table: Surveyed, folder: Path, times: Iterable[Column], grows: bool = False) -> Keys:
+def _files(table: Surveyed, answers: Answers, times: list[Column], grows: bool = False) -> Keys:
     return {
-        "path": table.pattern(folder, grows),
-        "encoding": None if table.encoding == "utf-8" else table.encoding,
+        "path": table.pattern(answers.folder, grows),
+        **table.reading,
+        "timezone": "UTC"
+        if any(re.search(r"(^|_)(utc|gmt)", snake_case(one.name)) for one in times)
+        else None,
         "time_format": next((one.time_format for one in times if one.time_format), None),
     }
 
 
-def _is_text(column: Column) -> bool:
-    return max(column.times, column.numbers, column.flags, column.vectors) < MOSTLY
-
-
-def log_section(log: Log, folder: Path, is_views: bool) -> Keys:
+def _log(log: Log, answers: Answers, is_views: bool) -> Keys:
     overwritten = is_views and snake_case(log.time.name).startswith("last_")
+    if is_views and {"views.time", "views.last_time"} & {*answers}:
+        overwritten = bool(answers.get("views.last_time"))
     context = ("device",) if is_views else ("position", "surface", "device")
+    flat = [one for one in log.table.columns if one.nested < 0.5]
     return {
-        **_files(log.table, folder, [log.time], grows=True),
+        **_files(log.table, answers, [log.time], grows=True),
         "user": log.user.name,
         "item": _key(log.item),
         "last_time" if overwritten else "time": log.time.name,
-        **{role: _first(log.table.columns, role) for role in context},
+        **{role: first_named(flat, role) for role in context},
+        "where": views_condition(log, answers) if is_views else None,
     }
 
 
-def card_columns(items: Keyed) -> list[Column]:
-    """Return the text columns, genres first and people last, so that truncation cuts the least telling."""
-    columns = items.table.columns
-    ruled = [one for role in ("no_content", "offer", "min_age", "exclude_if") for one in named(columns, role)]
-    texts = [one for one in columns if _is_text(one) and one not in (*items.key, *ruled)]
-    genres, people = named(texts, "genre"), named(texts, "people")
-    return sorted(texts, key=lambda one: (one not in genres, one in people))
+def _keyed(source: Keyed, key: str, answers: Answers) -> Keys:
+    times = [one for one in source.others if one.times > MOSTLY]
+    return {
+        **_files(source.table, answers, times),
+        key: _key(source.key),
+        "snapshot": first_named(times, "snapshot"),
+    }
 
 
-def items_section(db: Connection, items: Keyed, folder: Path) -> Keys:
+def _answered_rules(source: Keyed, section: str, answers: Answers) -> list[Column]:
+    condition = answers.get(f"{section}.eligible_if") or ""
+    tested = [one for one in source.others if re.search(rf"(?<!\w){re.escape(one.name)}(?!\w)", condition)]
+    return tested + source.table.find(
+        *(name for key in RULE_KEYS for name in answers.names(f"{section}.{key}"))
+    )
+
+
+def _items(items: Keyed, cast: Cast, answers: Answers) -> Keys:
     columns = [one for one in items.table.columns if one is not items.key[0]]
-    times = [one for one in columns if one.times > MOSTLY]
     numbers = [one for one in columns if one.numbers > MOSTLY]
-    flags = [one for one in columns if one.flags > MOSTLY]
-    texts = card_columns(items)
-    title = _first([*texts, *filter(_is_text, items.key)], "title")
-    title = title or next(
+    ruled = [
+        *named(columns, "offer", "gone", "stock", "series", "season", "blocked_region", "available_until"),
+        *rating_columns(items, {}),
+        *status_columns(items),
+        *region_columns(items, cast.users),
+        *_answered_rules(items, "items", answers),
+    ]
+    public = public_columns(items, cast, ruled)
+    texts, genres, people = card_columns(public), named(public, "genre")[:1], named(public, "people")
+    titles = [
+        one for one in [*public, *filter(has_words, items.key)] if one.is_text and one not in genres + people
+    ]
+    title = first_named(titles, "title") or next(
         (one.name for one in texts if one.length < 80 and one.distinct > MOSTLY * one.filled), None
     )
-    offer = next(iter(named(columns, "offer")), None)
+    genres = items.table.find(*answers.names("items.genre")) if "items.genre" in answers else genres
+    people = items.table.find(*answers.names("items.people")) if "items.people" in answers else people
+    offer = next(iter(items.table.find(*answers.names("items.offer")) or named(columns, "offer")), None)
+    offer = None if answers.get("items.offer", "") is None else offer
     return {
-        **_files(items.table, folder, times),
-        "key": _key(items.key),
-        "snapshot": _first(times, "snapshot"),
+        **_keyed(items, "key", answers),
         "title": title,
-        "card": [name for name in _names(texts) if name != title],
-        "genre": _first(texts, "genre"),
-        "people": _names(named(texts, "people")),
-        "released": _first(times + numbers, "released"),
-        "duration": _first(numbers, "duration"),
+        "card": [name for name in _names(texts) if name != answers.get("items.title", title)],
+        "genre": next(iter(_names(genres)), None),
+        "people": _names(people),
+        "separators": separators(items.table, genres, people),
+        "released": first_named([one for one in columns if one.times > MOSTLY] + numbers, "released"),
+        "duration": first_named(numbers, "duration"),
         "vectors": _names(one for one in columns if one.vectors > MOSTLY),
-        "available_from": _first(times, "available_from"),
-        "available_until": _first(times, "available_until"),
-        "exclude_if": _names(named(columns, "exclude_if") + named(flags, "gone")),
-        "min_age": _first(columns, "min_age"),
+        **series_keys(items, answers),
+        **window(items, "items", answers),
+        **availability(items, answers),
         "offer": offer and offer.name,
-        "offer_order": offer and _offer_order(db, items.table, offer),
-        "series": items.key[0].name if len(items.key) > 1 else None,
+        "offer_order": offer and _offer_order(items.table, offer),
     }
 
 
-def _offer_order(db: Connection, table: Surveyed, offer: Column) -> list[str]:
+def _offer_order(table: Surveyed, offer: Column) -> list[str]:
     """Users of unknown offers get the first, so a rental never is."""
-    rows = db.execute(f"""
+    rows = table.db.execute(f"""
         select {offer.sql} as offer from {table.relation} where offer is not null group by offer
         order by regexp_matches(offer, '(?i)tvod|^est$|rent|buy|purchase'), count(*) desc, offer""")
     return [name for (name,) in rows.fetchall()]
 
 
-def users_section(users: Keyed, folder: Path, with_profile: bool) -> Keys:
-    columns = [one for one in users.table.columns if one not in users.key]
-    private = [one for role in ("no_content", "personal", "offers") for one in named(columns, role)]
+def _users(users: Keyed, cast: Cast, answers: Answers) -> Keys:
+    """A profile is only for the LLM, which labels when there is no log."""
+    ruled = [*named(users.others, "offers"), *user_columns(users), *_answered_rules(users, "users", answers)]
+    profile = [] if cast.views else filter(has_words, public_columns(users, cast, ruled))
     return {
-        **_files(users.table, folder, named(columns, "snapshot")),
-        "key": users.key[0].name,
-        "snapshot": _first((one for one in columns if one.times > MOSTLY), "snapshot"),
-        "age": _first(columns, "age"),
-        "offers": _first(columns, "offers"),
-        "profile": _names(one for one in columns if with_profile and _is_text(one) and one not in private),
+        **_keyed(users, "key", answers),
+        "offers": first_named(users.others, "offers"),
+        "profile": _names(profile),
     }

@@ -3,9 +3,8 @@
 from datetime import date
 
 from recsys_dagster.content.encoder import MULTILINGUAL_MODEL
-from recsys_dagster.onboarding.proposal.casting import Log
 from recsys_dagster.onboarding.proposal.names import named
-from recsys_dagster.onboarding.proposal.survey import Column
+from recsys_dagster.onboarding.proposal.tables import Column, Log
 from recsys_dagster.packaged import query
 from recsys_dagster.project.content import Embedding
 from recsys_dagster.store import Connection, literal

@@ -1,80 +1,80 @@
 """Sort files into tables, and describe each column from a sample of its values."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from datetime import date
+import re
+from dataclasses import replace
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
-from recsys_dagster.errors import UserError
-from recsys_dagster.onboarding.proposal.globs import glob_for
+from recsys_dagster.onboarding.proposal.answers import Answers, Keys
+from recsys_dagster.onboarding.proposal.dialect import ask_about_headers, encoding_of, has_bare_quotes, stem
+from recsys_dagster.onboarding.proposal.names import named
+from recsys_dagster.onboarding.proposal.tables import Column, Surveyed
 from recsys_dagster.packaged import query
-from recsys_dagster.sources.files import file_format, folder_columns
-from recsys_dagster.sources.shards import Shard, open_bytes, open_shard, plain
+from recsys_dagster.sources.files import folder_columns
+from recsys_dagster.sources.marks import MARKS
+from recsys_dagster.sources.shards import Shard, open_shard, plain
 from recsys_dagster.store import Connection, literal
 
-SAMPLED_ROWS = 20_000
-SAMPLED_FILES = 20
-# Short samples fit many encodings, so only those that exports come in are tried.
-ENCODINGS = {"utf_16": "utf-16", "cp932": "shift_jis", "euc_jp": "euc_jp", "cp1252": "cp1252"}
+SCANNED_ROWS, SAMPLED_ROWS, SAMPLED_FILES = 200_000, 20_000, 20
+READING_KEYS = ("encoding", "quote", "columns", "null_values")
+NO_VALUE = r"(?i)[(<\[]?(n/?a|n\.a\.|nan|nat|none|null|nil|unknown|undefined|missing|not set|-+|\?)[)>\]]?"
+OPEN_END = r"(?i)n/a|never|open|perpetual|indefinite|0000-00-00.*"
+Opened = tuple[Shard, Keys]
 
 
-@dataclass(frozen=True)
-class Column:
-    """Each share is of the sampled values that are not empty."""
-
-    name: str
-    sql: str
-    filled: int
-    distinct: int
-    length: float
-    times: float
-    numbers: float
-    flags: float
-    vectors: float
-    spaced: float
-    english: float
-    japanese: float
-    foreign: float
-    """The share with several letters from outside ASCII."""
-    earliest: date | None
-    time_format: str | None = None
-    """What reads its times, if they are in none of the usual forms."""
-
-
-@dataclass
-class Surveyed:
-    """Files with the same columns. The view `relation` has all their rows, as text."""
-
-    relation: str
-    shards: list[Shard]
-    encoding: str
-    columns: list[Column] = field(default_factory=list)
-    rivals: list[Path] = field(default_factory=list)
-    """The files of the other tables, which its glob must not match."""
-
-    def pattern(self, folder: Path, grows: bool = False) -> str:
-        """Return a path or glob for the files, as a project file in `folder` needs it."""
-        return glob_for([shard.file for shard in self.shards], self.rivals, folder, grows)
-
-
-def survey(db: Connection, files: list[Path], scratch: Path) -> list[Surveyed]:
-    groups: dict[object, list[tuple[Shard, str]]] = defaultdict(list)
-    for file in files:
-        encoding = _encoding(file)
-        shard = open_shard(db, file, scratch, encoding, (), "its section's")
-        if shard.columns:
-            names = {plain(name) for name, _ in shard.columns} | set(map(plain, folder_columns(file)))
-            groups[frozenset(names), _is_named_impressions(file)].append((shard, encoding))
+def survey(db: Connection, files: list[Path], scratch: Path, answers: Answers) -> list[Surveyed]:
+    opened = [_open(db, file, scratch, answers) for file in files]
+    headed = [shard for shard, keys in opened if shard.format == "csv" and not keys.get("columns")]
+    ask_about_headers(headed, files, answers)
+    groups: list[list[Opened]] = []
+    for shard, keys in opened:
+        if group := next((one for one in groups if _are_one_table(one[-1][0], shard)), None):
+            group.append((shard, keys))
+        elif shard.columns:
+            groups.append([(shard, keys)])
     tables = []
-    for number, members in enumerate(groups.values()):
-        encodings = {encoding for _, encoding in members} - {"utf-8"}  # plain ASCII fits them all
-        table = Surveyed(f"table_{number}", [shard for shard, _ in members], min(encodings, default="utf-8"))
-        table.rivals = list({*files} - {shard.file for shard in table.shards})
-        _describe(db, table)
+    for number, members in enumerate(groups):
+        shards = [shard for shard, _ in members]
+        reading = {key: value for _, keys in members for key, value in keys.items()}
+        rivals = list({*files} - {shard.file for shard in shards})
+        table = Surveyed(db, f"table_{number}", shards, reading, rivals)
+        _describe(table)
+        if "null_values" not in reading and (marks := _marks_for_no_value(table)):
+            reading["null_values"] = marks
+            _describe(table)
         tables.append(table)
     return [table for table in tables if table.columns]
+
+
+def _open(db: Connection, file: Path, scratch: Path, answers: Answers) -> Opened:
+    """Return the file, opened, and the keys that it needs."""
+    section = answers.section_of(file)
+    keys = (
+        {key: one for key, one in answers.section(section).items() if key in READING_KEYS} if section else {}
+    )
+    encoding = keys.get("encoding") or encoding_of(file)
+    if encoding != "utf-8":  # plain ASCII fits the encoding of any other shard
+        keys["encoding"] = encoding
+
+    def opened() -> Shard:
+        quote, columns = keys.get("quote", '"'), keys.get("columns") or ()
+        return open_shard(db, file, scratch, encoding, (), "its section's", quote=quote, columns=columns)
+
+    shard = opened()
+    if shard.format == "csv" and shard.has_quotes and "quote" not in keys and has_bare_quotes(shard):
+        keys["quote"] = ""
+        shard = opened()
+    return shard, keys
+
+
+def _are_one_table(one: Shard, other: Shard) -> bool:
+    """Files that differ only in a date or number are one table even if a column was added meanwhile."""
+    ours, theirs = (
+        {plain(name) for name, _ in shard.columns} | set(map(plain, folder_columns(shard.file)))
+        for shard in (one, other)
+    )
+    if not other.columns or _is_named_impressions(one.file) != _is_named_impressions(other.file):
+        return False
+    return ours == theirs or (stem(one) == stem(other) and (ours < theirs or theirs < ours))
 
 
 def _is_named_impressions(file: Path) -> bool:
@@ -82,23 +82,8 @@ def _is_named_impressions(file: Path) -> bool:
     return "impression" in "/".join([part for part in file.parts if "=" not in part][-2:]).lower()
 
 
-def _encoding(file: Path) -> str:
-    if file_format(file) == "parquet":
-        return "utf-8"
-    with open_bytes(file) as stream:
-        start = stream.read(1_000_000)
-        start += stream.readline() + stream.read(1) * start.startswith(b"\xff\xfe")
-    try:
-        start.decode("utf-8")
-    except UnicodeDecodeError:
-        if not (best := from_bytes(start, cp_isolation=list(ENCODINGS)).best()):
-            raise UserError(f"Cannot tell the encoding of {file}. Save it as UTF-8.") from None
-        return ENCODINGS[best.encoding]
-    return "utf-8"
-
-
-def _describe(db: Connection, table: Surveyed) -> None:
-    newest = table.shards[-1]
+def _describe(table: Surveyed) -> None:
+    db, newest = table.db, table.shards[-1]
     own = [name for name, _ in newest.columns if name]
     names = own + [name for name in folder_columns(newest.file) if not newest.find(name)]
 
@@ -107,12 +92,40 @@ def _describe(db: Connection, table: Surveyed) -> None:
         texts = ", ".join(f"tidy({cell}::text) as t{place}" for place, cell in enumerate(cells))
         return f"select {texts} from {shard.scan()}"
 
-    db.execute(f"create temp view {table.relation} as {' union all '.join(map(rows, table.shards))}")
-    sampled = table.shards[-SAMPLED_FILES:]
-    sample = " union all ".join(f"({rows(one)} limit {SAMPLED_ROWS // len(sampled)})" for one in sampled)
-    db.execute(f"create or replace temp table sampled as {sample}")
-    for place, *figures in db.execute(query("onboarding/column_survey")).fetchall():
-        table.columns.append(_with_time_format(db, Column(names[place], f"t{place}", *figures)))
+    marks = ", ".join(map(literal, [*MARKS, *(table.reading.get("null_values") or ())]))
+    unmarked = f"select if(columns(*) in ({marks}), null, columns(*)) as '\\0' from"
+    latest = table.shards[-SAMPLED_FILES:]
+    scanned = " union all ".join(f"({rows(one)} limit {SCANNED_ROWS // len(latest)})" for one in latest)
+    db.execute(f"""
+        create or replace temp view {table.relation}_raw as {" union all ".join(map(rows, table.shards))};
+        create or replace temp view {table.relation} as {unmarked} {table.relation}_raw;
+        create or replace temp table {table.sample} as
+        {unmarked} (from ({scanned}) order by hash(*columns(*)) limit {SAMPLED_ROWS});
+        create or replace temp view sampled as from {table.sample}""")
+    surveyed = db.execute(query("onboarding/column_survey")).fetchall()
+    table.columns = [
+        _with_time_format(db, Column(names[at], f"t{at}", *figures)) for at, *figures in surveyed
+    ]
+
+
+def _marks_for_no_value(table: Surveyed) -> list[str]:
+    """A mark counts in every column, and empty allows most. So not NA if it is a region, nor a title."""
+
+    def marks(columns: list[Column]) -> set[str]:
+        return {value for one in columns for value in one.common if re.fullmatch(NO_VALUE, value)}
+
+    places = named(table.columns, "rights_region", "region", "place")
+    titles = [one for one in named(table.columns, "title")[:1] if one.distinct == one.filled]
+    meant = (
+        marks(titles)
+        if named(table.columns, "user")
+        else marks(titles + places + named(table.columns, "gone"))
+    )
+    ends = [one.sql for one in named(table.columns, "available_until", "end")]
+    open_ends = table.value(f"""
+        select list(distinct text) from (select unnest([{", ".join(ends)}]::text[]) as text from {table.relation}_raw)
+        where regexp_full_match(text, {literal(OPEN_END)})""")
+    return sorted({*marks(table.columns), *(open_ends or [])} - meant - (marks(places) & {"NA"}))
 
 
 def _with_time_format(db: Connection, column: Column) -> Column:
@@ -129,4 +142,4 @@ def _with_time_format(db: Connection, column: Column) -> Column:
     if not readings:
         return column
     share, _, form, first = min(readings)
-    return replace(column, time_format=form, times=-share, earliest=first)
+    return replace(column, time_format=form, times=-share, clocks=float("%M" in form), earliest=first)

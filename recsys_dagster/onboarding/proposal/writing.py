@@ -1,6 +1,7 @@
 """Write the proposed project file, with a comment on each key."""
 
 import os
+import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -9,15 +10,10 @@ import duckdb
 import tomlkit
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.onboarding.proposal.answers import Answers, Keys
 from recsys_dagster.onboarding.proposal.casting import Cast, cast_tables
 from recsys_dagster.onboarding.proposal.names import named
-from recsys_dagster.onboarding.proposal.sections import (
-    Keys,
-    card_columns,
-    items_section,
-    log_section,
-    users_section,
-)
+from recsys_dagster.onboarding.proposal.sections import source_sections
 from recsys_dagster.onboarding.proposal.settings import embedding_model, is_japanese, pace
 from recsys_dagster.onboarding.proposal.survey import survey
 from recsys_dagster.project import Project
@@ -29,106 +25,121 @@ from recsys_dagster.store import Connection, connect, literal
 from recsys_dagster.store.activity import scratch_folder
 
 GENERATED_PROFILES = 100
+REASONS = {
+    "timezone": "A guess. Days end in this zone, and times without a zone are read in it.",
+    "first_cutoff": "The date of the first view.",
+    "views.time_format": "A guess, since the year has two digits. Check the order of day and month.",
+    "labels.source": "There is no log, so an LLM labels.",
+    "users.generate": "There are no profiles, so simulated ones stand in.",
+}
+NO_AGES = (
+    "No user's age is known, so EVERYONE gets only unrestricted titles. To change that, set [users] age to a "
+    "column of ages or highest ratings, or remove this key if all users are adults."
+)
 
 
-def write_project_file(paths: Sequence[str], target: Path) -> list[str]:
+def write_project_file(paths: Sequence[str], target: Path, answers: Answers) -> list[str]:
     """Propose a project for the files, folders or globs, and write it. Return what was guessed."""
     if target.exists() or target.is_symlink():
         raise UserError(f"{target} exists, and is never overwritten. Name another file with --to.")
     found = {file for path in paths for file in find_files(Path.cwd(), path, "init", any_format=True)}
+    found = {file for file in found if not re.match(r"(?i)readme|licen[cs]e(\.txt)?$|.*\.toml$", file.name)}
     files = sorted(Path(file).resolve() for file in found if file_format(file))
+    unread = ", ".join(sorted(file.name for file in found if not file_format(file))[:10])
     if not files:
         raise UserError(
-            "None of these files is Parquet, CSV, TSV or JSON Lines. Export a spreadsheet as CSV."
+            f"None of these files is named as Parquet, CSV, TSV or JSON Lines: {unread}. Export a spreadsheet "
+            "as CSV, and add .csv or .tsv to the name of a text file."
         )
     blank = Project.model_construct(file=target, name="", first_cutoff=date.min)
     with scratch_folder() as scratch, connect(blank) as db:
         define_macros(db)
         try:
-            cast = cast_tables(db, survey(db, files, scratch))
-            document, reasons = _propose(db, cast, target.resolve().parent)
+            cast = cast_tables(survey(db, files, scratch, answers), answers)
+            document, reasons = _propose(db, cast, answers)
         except duckdb.InvalidInputException as error:
             raise damaged("the files", error) from None
     target.parent.mkdir(parents=True, exist_ok=True)
     with target.open("x", encoding="utf-8") as file:
         file.write(_render(document, reasons))
-    unread = sorted(file.name for file in found if not file_format(file) and file.suffix != ".toml")
-    skipped = [f"Left out, as not Parquet, CSV or JSON Lines: {', '.join(unread[:10])}"] if unread else []
+    skipped = [f"Left out, as not Parquet, CSV or JSON Lines: {unread}"] if unread else []
     return [*_summary(document, reasons), *skipped, *_left_out(cast, document)]
 
 
 def _left_out(cast: Cast, document: dict[str, Keys]) -> list[str]:
-    """A rule whose column has an unusual name binds nothing, so say which columns have no role."""
     lines = [f"Left out: {table.pattern(Path.cwd())}" for table in cast.unused]
-    for name, source in (("views", cast.views), ("items", cast.items), ("users", cast.users)):
-        values = [value if isinstance(value, list) else [value] for value in document.get(name, {}).values()]
-        columns = source.table.columns if source else []
-        if spare := [column.name for column in columns if not any(column.name in used for used in values)]:
+    for name, table in cast.sources.items():
+        keys = document.get(name, {})
+        used = [one for value in keys.values() for one in (value if isinstance(value, list) else [value])]
+        used += re.findall(r'(?<=")[^"]+(?="::|" )|\w+', keys.get("where") or keys.get("eligible_if") or "")
+        if spare := [column.name for column in table.columns if column.name not in used]:
             lines.append(f"Columns without a role in [{name}]: {', '.join(spare)}")
     return lines
 
 
-def _propose(db: Connection, cast: Cast, folder: Path) -> tuple[dict[str, Keys], dict[str, str]]:
-    """Return the keys by section, and the reasons for the guesses by key."""
-    texts = card_columns(cast.items) if cast.items else []
-    zone = "Asia/Tokyo" if is_japanese(texts) else "UTC"
-    db.execute(f"set timezone = {literal(zone)}")
-    tables = [source.table for source in (cast.views, cast.items) if source]
-    home = Path(os.path.commonpath([shard.file.parent for table in tables for shard in table.shards]))
-    top: Keys = {"name": (folder if home.is_relative_to(folder) else home).name or "recsys", "timezone": zone}
-    document = {"": top}
-    reasons = {
-        "timezone": "A guess. Days end in this zone, and times without a zone are read in it.",
-        "time_format": "A guess, since the year has two digits. Check the order of day and month.",
-    }
+def _propose(db: Connection, cast: Cast, answers: Answers) -> tuple[dict[str, Keys], dict[str, str]]:
+    """Return the keys by section, and the reasons for the guesses by `section.key`."""
+    sources, reasons = source_sections(cast, answers), dict(REASONS)
+    items = sources.get("items", {})
+    texts = cast.items.table.find(items["title"] or "", *items["card"]) if cast.items else []
+    zone = answers.get("timezone") or ("Asia/Tokyo" if is_japanese(texts) else "UTC")
+    home = Path(
+        os.path.commonpath([one.file.parent for table in cast.sources.values() for one in table.shards])
+    )
+    name = (answers.folder if home.is_relative_to(answers.folder) else home).name
+    top: Keys = {"name": name or "recsys", "timezone": zone}
+    document = {"": top, **sources}
     today = datetime.now(UTC).date()
     if cast.views:
+        db.execute(f"set timezone = {literal(zone)}")
         first, horizon, reasons["horizon_days"] = pace(db, cast.views)
         top |= {"first_cutoff": first or today - timedelta(days=365), "horizon_days": horizon}
-        reasons["first_cutoff"] = (
-            "The date of the first view." if first else "Set it to the log's first date."
-        )
-        document["views"] = log_section(cast.views, folder, is_views=True)
-        if not cast.views.by_name:
-            reasons["user"] = "The names do not say which column is the user and which the item. Check both."
-        elif not named([cast.views.user], "user") + named([cast.views.user], "login"):
-            reasons["user"] = "A guess. It must name a person, and not an order or a visit."
-    if cast.items:
-        document["items"] = items_section(db, cast.items, folder)
-    if cast.users:
-        document["users"] = users_section(cast.users, folder, with_profile=not cast.views)
-    if cast.impressions:
-        document["impressions"] = log_section(cast.impressions, folder, is_views=False)
-    if cast.items and not cast.views:
-        dates = [
-            one.earliest
-            for one in cast.items.table.columns
-            if one.name == document["items"]["available_from"]
-        ]
+        if not first:
+            reasons["first_cutoff"] = "Set it to the log's first date."
+        if not named([cast.views.user], "user"):
+            reasons["views.user"] = "A guess. It must name a person, and not an order or a visit."
+    elif cast.items:
+        dates = [one.earliest for one in cast.items.table.find(items["available_from"] or "")]
         top["first_cutoff"] = min(filter(None, [*dates, today - timedelta(days=2)]))
-        document["labels"], reasons["source"] = {"source": "llm"}, "There is no log, so an LLM labels."
-        if not document.get("users", {}).get("profile"):
+        reasons["first_cutoff"] = "The first date on which there were items."
+        document["labels"] = {"source": "llm"}
+        if not (sources.get("users", {}).get("profile") or answers.get("users.profile")):
             document["users"] = {"generate": GENERATED_PROFILES}
-            reasons["generate"] = "There are no profiles, so simulated ones stand in."
     if texts:
-        model, reasons["model"] = embedding_model(texts)
+        model, reasons["embedding.model"] = embedding_model(texts)
         document["embedding"] = {"model": model}
-    return {
-        name: {key: value for key, value in keys.items() if value} for name, keys in document.items()
-    }, reasons
+    document = _with_answers(document, answers)
+    reasons = {key: reason for key, reason in reasons.items() if key not in answers}
+    if not document.get("users", {}).get("age"):
+        reasons["items.min_age"] = NO_AGES
+    return document, reasons
+
+
+def _with_answers(document: dict[str, Keys], answers: Answers) -> dict[str, Keys]:
+    merged = {name: document.get(name, {}) | answers.section(name) for name, _ in sections()}
+    kept = {
+        name: {key: value for key, value in keys.items() if value not in (None, [], {})}
+        for name, keys in merged.items()
+        if keys.get("path", "") is not None
+    }
+    return {name: keys for name, keys in kept.items() if keys}
 
 
 def _line(key: str, value: object) -> str:
+    if isinstance(value, dict):
+        return f"{key} = {{ {', '.join(_line(*pair) for pair in value.items())} }}"
     return tomlkit.dumps({key: value}).strip()
 
 
 def _render(document: dict[str, Keys], reasons: dict[str, str]) -> str:
     models = dict(sections())
-    lines = ["# Proposed by `recsys init`. Read it over, then run `recsys check`."]
+    lines = ["# Proposed by `recsys init`. Read it over, and run `recsys check` after any change."]
     for name, keys in document.items():
         lines += ["", f"[{name}]"] if name else [""]
         for key, value in keys.items():
-            meaning = reasons.get(key) or (models[name].model_fields[key].description or "")
+            meaning = (
+                reasons.get(f"{name}.{key}".lstrip(".")) or models[name].model_fields[key].description or ""
+            )
             lines += [f"# {' '.join(meaning.split())}", _line(key, value)]
     return "\n".join(lines) + "\n"
 
@@ -138,5 +149,6 @@ def _summary(document: dict[str, Keys], reasons: dict[str, str]) -> list[str]:
     for name, keys in document.items():
         lines += [f"[{name}]"] if name else []
         for key, value in keys.items():
-            lines.append(f"  {_line(key, value)}" + (f"  # {reasons[key]}" if key in reasons else ""))
+            reason = reasons.get(f"{name}.{key}".lstrip("."))
+            lines.append(f"  {_line(key, value)}" + (f"  # {reason}" if reason else ""))
     return lines

@@ -1,0 +1,198 @@
+"""Propose the age rule: how titles are rated, and what each user may see."""
+
+import re
+
+import tomlkit
+
+from recsys_dagster.onboarding.proposal.answers import Answers, Keys
+from recsys_dagster.onboarding.proposal.conditions import NO, YES, matching
+from recsys_dagster.onboarding.proposal.names import named
+from recsys_dagster.onboarding.proposal.tables import MOSTLY, Column, Keyed, Surveyed
+from recsys_dagster.sources.ages import is_unrated, years
+from recsys_dagster.sources.conversion import Cell, convert
+
+ADULT = 18
+USUAL_LIMITS = {0, 3, 6, 7, 10, 12, 13, 14, 15, 16, 17, 18, 21}
+Codes = dict[str, int]
+
+
+def age_rule(items: Keyed | None, users: Keyed | None, answers: Answers) -> tuple[Keys, Keys]:
+    """Return the keys of [items] and of [users]. Without rated titles, a user's age would bind nothing."""
+    if not items or answers.get("items.min_age", "") is None:
+        return {}, {}
+    codes: Codes = answers.get("items.age_codes") or {}
+    ratings = items.table.find(*answers.names("items.min_age")) or rating_columns(items, codes)
+    adult_flags = _flags(items, "adult")
+    if ratings:
+        rating = _strictest_rating(items.table, ratings, codes, answers)
+        _ask_about_unknown_codes(items.table, rating, codes, "items.min_age", answers)
+    elif adult_flags and users and user_columns(users):
+        rating = adult_flags.pop(0)
+        codes = _flag_codes(rating, ADULT, 0) | codes
+    elif _flags(items, "kids") and users and user_columns(users):
+        rating = _flags(items, "kids")[0]
+        codes = _flag_codes(rating, 0, ADULT) | codes
+    else:
+        _ask_if_children_are_marked(items, users, answers)
+        return {"exclude_if": [one.name for one in adult_flags]}, {}
+    age, codes = _users_age(users, rating, codes, answers) if users else (None, codes)
+    rated = _years(items.table, rating, codes)
+    if not age and "items.min_age" not in answers and not _any(items.table, f"{rated} = 0"):
+        raise answers.ask(
+            f"Every title is restricted by {rating.name}, and no user's age is known, so every list would be empty.",
+            {
+                "If a table of users has ages": ["users.age=COLUMN"],
+                "To ignore the ratings": ["items.min_age="],
+            },
+        )
+    missed = [one for one in adult_flags if _any(items.table, f"text_flag({one.sql}) and {rated} < {ADULT}")]
+    keys = {"min_age": rating.name, "age_codes": codes, "exclude_if": [one.name for one in missed]}
+    return keys, {"age": age and age.name}
+
+
+def rating_columns(items: Keyed, codes: Codes) -> list[Column]:
+    """Return the columns that hold age ratings, by name or by their values. Stars out of ten are none."""
+    told = [one for one in named(items.others, "min_age") if one.flags < MOSTLY or one.numbers > MOSTLY]
+    seen = [one for one in items.others if one.has_few_values and _holds_ratings(items.table, one, codes)]
+    return list(dict.fromkeys(told + seen))
+
+
+def user_columns(users: Keyed) -> list[Column]:
+    """Return the columns that say what a user may see."""
+    coded = [one for one in users.others if one.is_text and one.has_few_values]
+    limits = [one for one in named(users.others, "max_rating") if one.flags < MOSTLY]
+    ages = named(users.others, "age") + [one for one in coded if _holds_codes(users.table, one, {})]
+    return list(dict.fromkeys(limits + ages + _flags(users, "kids")))
+
+
+def _holds_ratings(table: Surveyed, column: Column, codes: Codes) -> bool:
+    is_named = bool(named([column], "maybe_min_age"))
+    if column.numbers < 1 or (any("+" in value for value in column.common) and is_named):
+        audiences = matching(column.common, "kids?|child(ren)?|teens?|adults?|mature")
+        is_read = is_named and _readable(table, column, codes) > 0.5 and column.numbers < MOSTLY
+        return _holds_codes(table, column, codes) or is_read or (is_named and len(audiences) > 1)
+    numbers = {float(value) for value in column.common if re.fullmatch(r"\d+(\.0)?", value)}
+    are_limits = len(numbers) == column.distinct and numbers <= USUAL_LIMITS and max(numbers) > 10
+    is_ladder = len(numbers) > 2 and ADULT in numbers and not named([column], "episode", "season", "stock")
+    return are_limits and (is_named or is_ladder)
+
+
+def _holds_codes(table: Surveyed, column: Column, codes: Codes) -> bool:
+    """M, G and 12 could be sizes or sexes, so it takes a code such as PG or TV-14."""
+    is_telling = any(
+        re.match(r"(?i)(tv|pg|nc|fsk|pegi|usk|ma?|r)[- _]?\d|tv[- _]|pg$|12a$", one) for one in column.common
+    )
+    return is_telling and _readable(table, column, codes) > 0.5
+
+
+def _years(table: Surveyed, column: Column, codes: Codes) -> str:
+    """Return the SQL by which a run reads the column."""
+    texts = table.value(
+        f"select list(distinct {column.sql}) from {table.relation} where {column.sql} is not null"
+    )
+    ages = {text: age for text in texts if (age := years(text, codes)) is not None}
+    return convert(Cell(column.sql, "VARCHAR", in_text_file=True, ages=ages), "age")
+
+
+def _readable(table: Surveyed, column: Column, codes: Codes) -> float:
+    return float(
+        table.value(f"select count({_years(table, column, codes)}) / {column.filled} from {table.sample}")
+    )
+
+
+def _any(table: Surveyed, test: str) -> bool:
+    return bool(table.value(f"select bool_or({test}) from {table.relation}"))
+
+
+def _flags(source: Keyed, role: str) -> list[Column]:
+    return [one for one in named(source.others, role) if one.flags > MOSTLY]
+
+
+def _flag_codes(flag: Column, if_true: int, if_false: int) -> Codes:
+    """The other spelling is there for the day when a row first has it."""
+    yes, no = matching(flag.common, YES) or ["true"], matching(flag.common, NO) or ["false"]
+    return dict.fromkeys(yes, if_true) | dict.fromkeys(no, if_false)
+
+
+def _inline(codes: dict[str, object]) -> str:
+    pairs = (f"{tomlkit.key(code).as_string()} = {age}" for code, age in codes.items())
+    return f"items.age_codes={{ {', '.join(pairs)} }}"
+
+
+def _strictest_rating(table: Surveyed, ratings: list[Column], codes: Codes, answers: Answers) -> Column:
+    for one in ratings:
+        laxer = (
+            f"coalesce({_years(table, one, codes)}, {ADULT}) < {_years(table, other, codes)}"
+            for other in ratings
+        )
+        if one.full >= MOSTLY * max(other.full for other in ratings) and not _any(table, " or ".join(laxer)):
+            return one
+    raise answers.ask(
+        f"{' and '.join(one.name for one in ratings)} in {table.name} look like age ratings, and they disagree.",
+        {f"To go by {one.name}": [f"items.min_age={one.name}"] for one in ratings},
+    )
+
+
+def _ask_about_unknown_codes(
+    table: Surveyed, column: Column, codes: Codes, key: str, answers: Answers
+) -> None:
+    """A few stray values are left to the run, which takes them on the safe side."""
+    unread = f"""
+        select {column.sql}, count(*) from {table.sample}
+        where {column.sql} is not null and {_years(table, column, codes)} is null group by all order by 2 desc, 1"""
+    counts = dict(table.db.execute(unread).fetchall())
+    unknown = [value for value in counts if not is_unrated(value)]
+    if sum(counts[value] for value in unknown) > 0.05 * column.filled and "items.age_codes" not in answers:
+        raise answers.ask(
+            f"{column.name} in {table.name} seems to hold ages or age ratings, but the years of these are not "
+            f"known: {', '.join(map(repr, unknown[:12]))}.",
+            {
+                "To give their years": [_inline({**codes, **dict.fromkeys(unknown[:12], "YEARS")})],
+                "If it is no rule": [f"{key}="],
+            },
+        )
+
+
+def _ask_if_children_are_marked(items: Keyed, users: Keyed | None, answers: Answers) -> None:
+    marks = [one for one in user_columns(users) if not named([one], "age")] if users else []
+    if users and marks and "items.min_age" not in answers and "users.age" not in answers:
+        raise answers.ask(
+            f"{marks[0].name} in {users.table.name} limits what a user may see, but no column of "
+            f"{items.table.name} looks like an age rating.",
+            {
+                "If one is": ["items.min_age=COLUMN"],
+                "To offer every title to children too": ["items.min_age="],
+            },
+        )
+
+
+def _users_age(users: Keyed, rating: Column, codes: Codes, answers: Answers) -> tuple[Column | None, Codes]:
+    """Return the column that allows no user more than the others do, and the codes that read it."""
+    table, kids = users.table, _flags(users, "kids")
+    if "users.age" in answers:
+        return next(iter(table.find(*answers.names("users.age"))), None), codes
+    ages = [one for one in user_columns(users) if one not in kids]
+    if kids and not ages and rating.flags > MOSTLY and named([rating], "kids"):
+        return kids[0], _flag_codes(kids[0], 0, ADULT) | codes
+    for one in ages:
+        age = f"least(coalesce({_years(table, one, codes)}, 0), {ADULT})"
+        wrong = [f"{age} > {_years(table, other, codes)}" for other in ages if other is not one]
+        wrong += [f"text_flag({flag.sql}) and {age} > 16" for flag in kids]
+        if one.full >= MOSTLY * max(other.full for other in ages) and not _any(
+            table, " or ".join(wrong) or "false"
+        ):
+            _ask_about_unknown_codes(table, one, codes, "users.age", answers)
+            return one, codes
+    if not ages and not kids:
+        return None, codes
+    choices = {f"To go by {one.name} alone": [f"users.age={one.name}"] for one in ages}
+    for flag in kids:
+        if not {*flag.common} & {*rating.common}:  # a code counts in both columns
+            settings = [f"users.age={flag.name}", _inline({**codes, **_flag_codes(flag, 7, ADULT)})]
+            choices[f"To go by {flag.name}, with children taken as 7"] = settings
+    names = " and ".join(one.name for one in ages + kids)
+    problem = "disagree about what some users may see" if ages else "marks children, but gives no age"
+    raise answers.ask(
+        f"Titles are rated by {rating.name}. In {table.name}, {names} {problem}.",
+        choices | {"To give everyone only unrestricted titles": ["users.age="]},
+    )
