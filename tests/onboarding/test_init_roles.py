@@ -87,13 +87,13 @@ def test_the_command_in_a_question_answers_it(export):
     assert (
         export.run(command.replace("user=COLUMN", "user=b").replace("item=COLUMN", "item=a")).exit_code == 0
     )
-    assert export.keys["views"] == {"path": "log.csv", "user": "b", "item": "a", "time": "c"}
+    assert export.keys["views"] == {"path": "log.csv", "user": "b", "item": ["a"], "time": "c"}
 
 
 @pytest.mark.parametrize(
     ("setting", "advice"),
     [
-        ("views.itme=a", "'views.item'"),
+        ("views.itemm=a", "'views.item'"),
         ("views.user=usr_id", "'user_id'"),
         ("horizon_days=soon", "cannot be"),
     ],

@@ -47,7 +47,7 @@ def age_rule(items: Keyed | None, users: Keyed | None, answers: Answers) -> tupl
         )
     missed = [one for one in adult_flags if _any(items.table, f"text_flag({one.sql}) and {rated} < {ADULT}")]
     keys = {"min_age": rating.name, "age_codes": codes, "exclude_if": [one.name for one in missed]}
-    return keys, {"age": age and age.name}
+    return keys, {"age": age.name} if age else {}
 
 
 def rating_columns(items: Keyed, codes: Codes) -> list[Column]:

@@ -7,6 +7,7 @@ from recsys_dagster.errors import UserError, suggestion
 from recsys_dagster.onboarding.proposal.answers import Answers
 from recsys_dagster.onboarding.proposal.joins import is_unique, possible_keys, shared
 from recsys_dagster.onboarding.proposal.logs import (
+    about_nested,
     candidates,
     is_of_users,
     looks_like_log,
@@ -54,7 +55,8 @@ def cast_tables(tables: list[Surveyed], answers: Answers) -> Cast:
         found = "; ".join(f"{one.name} has {', '.join(c.name for c in one.columns)}" for one in tables)
         raise answers.ask(
             "Found neither a log (a user, an item and a time) nor a catalogue (a key and some text). "
-            f"{found[:600] or 'The files have no rows'}.",
+            f"{found[:600] or 'The files have no rows'}."
+            + about_nested([one for table in tables for one in table.columns]),
             {"If one is a log": [f"views.{key}=COLUMN" for key in ("user", "item", "time")]},
         )
     _add_offer_to_key(cast, answers)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from recsys_dagster.onboarding.proposal.answers import Answers, Keys
+from recsys_dagster.onboarding.proposal.joins import placeholders
 from recsys_dagster.onboarding.proposal.names import named, snake_case
 from recsys_dagster.onboarding.proposal.tables import MOSTLY, Column, Keyed, Log
 from recsys_dagster.store import identifier, literal
@@ -30,7 +31,6 @@ A_VIEW = (
     "|complet|finish|scrobble|download|purchas|buy|bought|order|transaction|rent|borrow|loan|checkout|(addto)?cart"
     "|like|love|favou?rite|star|rat(e|ing)|review|share|bookmark|follow|comment)[a-z]*(_.*)?"
 )
-GUEST = r"(?i)0|-1|0\.0|[0-]{32,36}|guest|anon(ymous)?"
 NOTICEABLE = 0.02
 
 
@@ -64,10 +64,8 @@ def views_condition(log: Log, answers: Answers) -> str | None:
     table, item = log.table, log.item[0]
     spare = [one for one in table.columns if one not in (log.user, log.time, *log.item)]
     tests = [f"{_name(one)} is not null" for one in (log.user, item) if one.full < 1 - NOTICEABLE]
-    usual = log.user.filled / log.user.distinct
-    for value, count in log.user.common.items():
-        if re.fullmatch(GUEST, value) and (value not in ("0", "0.0") or count > 5 * usual):
-            tests.append(_none_of(log.user, [value]))
+    if guests := placeholders(log.user):
+        tests.append(_none_of(log.user, guests))
     for one in named(spare, "quantity"):
         if table.value(f"select bool_or(try_cast({one.sql} as double) < 0) from {table.relation}"):
             tests.append(f"try_cast({_name(one)} as double) > 0")
@@ -101,6 +99,8 @@ def _unwanted(column: Column) -> list[str]:
     """Return the values by which a column marks a row as no real view."""
     if named([column], "not_a_view") and column.flags > MOSTLY:
         return matching(column.common, YES) or (["true"] if "false" in column.common else [])
+    if named([column], "extra_kind"):
+        return list(column.common)
     if column.distinct > 10 or named([column], "title", "genre", "surface"):
         return []
     return matching(column.common, f"{EXTRA}|{NOT_REAL}" if named([column], "kind") else "trailers?|teasers?")
@@ -138,6 +138,7 @@ def availability(items: Keyed, answers: Answers) -> Keys:
         return keys
     stocks = [one for one in named(items.others, "stock") if one.numbers > MOSTLY]
     tests = [f"coalesce(try_cast({_name(one)} as double), 1) > 0" for one in stocks]  # empty: not counted
+    tests += [f"{_name(one)} is null" for one in named(items.others, "gone_since") if one.full < 1]
     for one in named(items.others, "kind"):
         if extras := one.has_few_values and matching(one.common, "trailers?|teasers?"):
             tests.append(_none_of(one, extras))

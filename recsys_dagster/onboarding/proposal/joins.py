@@ -1,7 +1,22 @@
 """Which columns identify a table's rows, and which share values with another table."""
 
+import re
+
 from recsys_dagster.onboarding.proposal.names import named
 from recsys_dagster.onboarding.proposal.tables import MOSTLY, Column, Surveyed
+
+NOBODY = r"(?i)-1|[0-]{32,36}|guest|anon(ymous)?"
+
+
+def placeholders(column: Column) -> dict[str, int]:
+    """Return the IDs that stand for none, with their counts. 0 does if it is by far the most frequent."""
+    others = [count for value, count in column.common.items() if value not in ("0", "0.0")] or [0]
+    most = max(2 * max(others), 3)
+    return {
+        value: count
+        for value, count in column.common.items()
+        if re.fullmatch(NOBODY, value) or (value in ("0", "0.0") and count > most)
+    }
 
 
 def possible_ids(table: Surveyed) -> list[Column]:

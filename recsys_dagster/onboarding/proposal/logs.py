@@ -1,8 +1,16 @@
 """Find a log's user, item and time: by their names, by the values that they share, or by asking."""
 
+import re
+
 from recsys_dagster.errors import UserError
 from recsys_dagster.onboarding.proposal.answers import Answers
-from recsys_dagster.onboarding.proposal.joins import is_unique, possible_ids, possible_keys, shared
+from recsys_dagster.onboarding.proposal.joins import (
+    is_unique,
+    placeholders,
+    possible_ids,
+    possible_keys,
+    shared,
+)
 from recsys_dagster.onboarding.proposal.names import named
 from recsys_dagster.onboarding.proposal.tables import MOSTLY, Column, Log, Surveyed
 
@@ -13,8 +21,9 @@ FEWEST_PEOPLE = 10
 
 def fullest_first(columns: list[Column]) -> list[Column]:
     """Keep the order, but put the columns with many gaps last."""
-    enough = NEARLY_AS_FULL * max((one.full for one in columns), default=0)
-    return sorted(columns, key=lambda one: -min(one.full, enough))
+    full = {one: one.full * (1 - sum(placeholders(one).values()) / one.filled) for one in columns}
+    enough = NEARLY_AS_FULL * max(full.values(), default=0)
+    return sorted(columns, key=lambda one: -min(full[one], enough))
 
 
 def candidates(table: Surveyed, role: str, answers: Answers) -> list[Column]:
@@ -108,7 +117,7 @@ def puzzled_log(table: Surveyed, others: list[Surveyed], answers: Answers) -> Lo
 
 def is_of_users(table: Surveyed) -> bool:
     """Numbered users and numbered items share values by chance, so here the names decide."""
-    is_named = any(word in table.name.lower() for word in ("user", "profile", "member", "customer", "viewer"))
+    is_named = bool(re.search("user|profile|member|customer|viewer|account|subscriber", table.name.lower()))
     keys = named(table.columns, "user", "item") or (named(table.columns, "key") if is_named else [])
     unique = [key for key in keys if is_unique(table, key)]
     is_titled = bool(table.find("title", "headline")) and not is_named
@@ -138,8 +147,10 @@ def _question(table: Surveyed, roles: list[str], answers: Answers) -> UserError:
     )
     if "user" in roles:
         cause += " The user must be a person, and not an order or a visit."
-    if nested := [one for one in table.columns if one.nested >= 0.5]:
-        cause += (
-            f" Lists and nested objects ({_listed(nested)}) are not IDs: export one flat row for each view."
-        )
+    cause += about_nested(table.columns)
     return answers.ask(cause, {"To say which": [f"views.{role}=COLUMN" for role in roles]})
+
+
+def about_nested(columns: list[Column]) -> str:
+    nested = _listed([one for one in columns if one.nested >= 0.5])
+    return nested and f" Lists and nested objects ({nested}) are not IDs: export one flat row for each view."

@@ -63,6 +63,7 @@ _LOG = {
         f"{_IS}(trailer|teaser|preview|promo|ad|test|tester|qa|bot|internal|staff|synthetic|cancell?ed|refunded)"
         f"(_(account|user|profile|traffic|event|play|order))?{_FLAG}"
     ],
+    "extra_kind": ["supplemental_video_type|extra_type"],
     "quantity": ["quantity|qty"],
 }  # fmt: skip
 
@@ -86,8 +87,8 @@ _RULES = {
     "available_from": [f"{_RIGHTS}_(starts?|from|begins?)(_.*)?", f"pub(lish(ed)?|lication)?{_WHEN}"],
     "available_until": [
         f"{_RIGHTS}_(ends?|until|till|to|through)(_.*)?", f"(.*_)?expir.*|(unpublish|takedown|leaving){_WHEN}",
-        "(deleted|removed|archived|withdrawn)_(at|on|date)",
     ],
+    "gone_since": ["(deleted|removed|archived|withdrawn|discontinued)_(at|on|date)"],
     "start": [f"(.*_)?(from|starts?|begins?){_WHEN}"],
     "end": [f"(.*_)?(until|to|ends?){_WHEN}"],
     "gone": [
@@ -146,6 +147,7 @@ _PRIVATE = {
         "|invoice|payment|billing|account|login|username|users?|viewers?|visitors?|customers?)(_.*)?",
         "(?!(tasting|flavou?r|liner|show|release|scent)_)(.*_)?notes?(_.*)?",
         "(?!(written|directed|produced|narrated|illustrated|performed|composed|hosted)_).*_(by|to)(_.*)?",
+        ".*(created|updated|modified|edited|uploaded|approved|submitted).*",
         "(last_)?(editor|modifier|operator)(_name)?|.*(メモ|備考|担当|社内|電話|メール).*|notiz(en)?|bemerkung(en)?",
     ],
     "personal": [

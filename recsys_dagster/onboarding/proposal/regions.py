@@ -14,7 +14,9 @@ def window(source: Keyed, section: str, answers: Answers) -> Keys:
     keys: Keys = {}
     for key, bound in (("available_from", "start"), ("available_until", "end")):
         found = named(source.others, key, *[bound] * (section == "rights"))
-        keys[key] = next((one.name for one in found if one.times > 0.5), None)
+        # A Unix time that lies ahead passes for a number.
+        timed = [one for one in found if one.times > 0.5 or (one.numbers > MOSTLY and one.earliest)]
+        keys[key] = next((one.name for one in timed), None)
         unread = [one for one in found if one.is_text and not named([one], "released", "gone")]
         if unread and not keys[key] and not {f"{section}.{key}", f"{section}.time_format"} & {*answers}:
             column = unread[0]

@@ -40,7 +40,12 @@ def source_sections(cast: Cast, answers: Answers) -> dict[str, Keys]:
 
 def _ask_about_stray_rules(cast: Cast, answers: Answers) -> None:
     """A rule in a file that has no role would bind nothing."""
-    for table in [] if "items.path" in answers else cast.unused:
+    if "items.path" in answers:
+        return
+    tables = list(cast.unused)
+    if cast.views and not cast.items and (cast.users or named(cast.views.table.columns, "age", "kids")):
+        tables.append(cast.views.table)
+    for table in tables:
         rules = named(table.columns, "min_age", "max_rating", "kids", "rights_region")
         if cast.items and table.find(cast.items.key[0].name) and not named(table.columns, "user"):
             rules += named(table.columns, "here", "gone", "stock", "available_until")
@@ -48,7 +53,7 @@ def _ask_about_stray_rules(cast: Cast, answers: Answers) -> None:
             own = cast.items.table.pattern(answers.folder) if cast.items else ""
             raise answers.ask(
                 f"{rules[0].name} in {table.name} looks like a rule, but that file is neither the catalogue nor "
-                "the users: it is a second one, or the log does not share its key. Join the column to them.",
+                "the table of users. Join the column to one of those.",
                 {
                     "If it is the catalogue": [
                         f"items.path={table.pattern(answers.folder)}",

@@ -51,4 +51,4 @@ def _are_genres(with_commas: list[str], cells: list[str]) -> bool:
         for cell in lists
         if not re.search(r",[^,]* and ", cell) or all(seen[part] > 1 for part in _parts(cell))
     ]
-    return len(lists) > len(with_commas) / 2
+    return len(lists) >= len(with_commas) / 2

@@ -1,10 +1,9 @@
 """Propose which items are episodes of one show, and their order."""
 
 from recsys_dagster.onboarding.proposal.answers import Answers, Keys
+from recsys_dagster.onboarding.proposal.joins import placeholders
 from recsys_dagster.onboarding.proposal.names import named
 from recsys_dagster.onboarding.proposal.tables import MOSTLY, Column, Keyed
-
-NO_PARENT = {"0", "0.0", "-1"}
 
 
 def series_keys(items: Keyed, answers: Answers) -> Keys:
@@ -15,7 +14,7 @@ def series_keys(items: Keyed, answers: Answers) -> Keys:
         return {"episode_order": order if answers["items.series"] else []}
     sure = [one for one in named(items.others, "series") if _is_shared(items, one)]
     groups = sure or [one for one in named(items.others, "maybe_series") if _is_shared(items, one)]
-    if groups and (sure or order) and not NO_PARENT & _oversized(groups[0]):
+    if groups and (sure or order) and not placeholders(groups[0]):
         return {"series": groups[0].name, "episode_order": order}
     if len(items.key) > 1:  # one title, sold in several ways
         return {"series": items.key[0].name}
@@ -47,8 +46,3 @@ def _is_shared(items: Keyed, column: Column) -> bool:
         from {items.table.relation} where {column.sql} is not null"""
     is_flag = column.flags == 1 and column.numbers < 1
     return not is_flag and (column.distinct > 1 or column.full < 1) and bool(items.table.value(sql))
-
-
-def _oversized(column: Column) -> set[str]:
-    """Return the values of far more rows than usual, which may stand for no series at all."""
-    return {value for value, count in column.common.items() if count > 2 * column.filled / column.distinct}
