@@ -11,8 +11,8 @@ TODAY = datetime.now(UTC).date()
 CUTOFF = TODAY - timedelta(days=1)
 CUTOFF_END = datetime.combine(TODAY, time(), UTC)
 REGIONS = ["US", "GB", "JP"]
-RATINGS = {"0": 0, "7": 7, "12": 12, "15": 15, "18": 18, "": 18}
-AGES = {"6": 6, "12": 12, "15": 15, "25": 25, "": 0}
+RATINGS = {"G": 0, "7+": 7, "FSK 12": 12, "R15+": 15, "18": 18, "": 18}
+AGES = {"6": 6, "12": 12, "15-17": 15, "25-34": 25, "": 0}
 
 
 @dataclass
@@ -38,7 +38,7 @@ class RandomService:
                 "show": f"s{place % 25}",
                 "episode": (self.draw.choice([1, 2, 10]), place // 25 * 9),
                 "offer": self.draw.choice(["SVOD", "SVOD", "TVOD"]),
-                "status": self.draw.choice(["live"]),
+                "status": self.draw.choice(["live"] * 8 + ["draft", ""]),
                 "rows": [(window, self.draw.choice(list(RATINGS))) for window in self._windows()],
             }
             for place, number in enumerate(ids)
