@@ -11,13 +11,16 @@ CODES = {
     10: "PG, TV-PG",
     12: "UA, U/A",
     13: "T, teen, teens",
-    17: "R, TV-MA",
+    17: "R, TV-MA, mature",
     18: "NC-17, X, XXX, AO, adult, adults, adults only",
 }
 UNRATED = "NR, UR, unrated, not rated, not yet rated, no rating, RP, TBC, TBA, unknown, NA"
 
 _SYSTEM = r"(?:(?:[a-z]{2,3}|mpaa?|bbfc)[:/]|rated|mpaa?|bbfc|esrb)"
-_BEFORE = r"(?:ages?|aged|ab|from|over|above|fsk|usk|pegi|pg|tvy?|rp?|ma?|nc|u/?a|e|k|vm|x|>=?|≥|\+)*"
+_BEFORE = (
+    r"(?:ages?|aged|ab|from|over|above|everyone|teens?|mature|adults?(?:only)?"
+    r"|fsk|usk|pegi|pg|tvy?|rp?|ma?|nc|u/?a|e|k|vm|x|>=?|≥|\+){0,3}"
+)
 _YEARS = r"(?:y|yo|yrs?|years?(?:old)?|jahren?|ans|歳)?"
 _AFTER = r"(?:a|fv|\+|plus|inf|(?:and|or|&)(?:up|over|older|above)|s|代|以上)?"
 FROM_AGE = re.compile(rf"{_BEFORE}(\d{{1,3}}){_YEARS}{_AFTER}{_YEARS}")

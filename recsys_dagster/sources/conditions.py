@@ -25,6 +25,7 @@ Node = dict[str, Any]
 ARITHMETIC = re.compile(r"[-+*/%^]|//|\*\*|abs|round|floor|ceil|ceiling|sqrt|ln|log|pow|power")
 OF_TIMES = re.compile(r"year|quarter|month|week|day\w*|isodow|hour|minute|epoch|strftime|date_?\w+")
 OF_LISTS = re.compile(r"(list|array)_(contains|has\w*|position|length|to_string)")
+OF_TEXT_OR_LIST = {"len": "cell_length", "length": "cell_length", "contains": "cell_contains"}  # and `x IN y`
 COUNTS = re.compile(
     r"len|length|strlen|year|quarter|month|week|day|isodow|hour|minute|epoch|date_?(diff|part)"
 )
@@ -80,6 +81,8 @@ class _Typing:
             node["column_names"] = [self._term(called, wanted).name]
         for child, kind in _wanted_of_children(node, wanted):
             self.visit(child, kind)
+        if macro := OF_TEXT_OR_LIST.get(node.get("function_name", "")):
+            node |= {"function_name": macro, "qualified_name": {"path": [macro]}, "is_operator": False}
 
     def _term(self, column: str, kind: Kind) -> Role:
         # Text is compared as it is written, except that an ID's column is empty just where the ID is.

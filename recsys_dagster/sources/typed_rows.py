@@ -190,6 +190,7 @@ class TypedRows:
             return "It must be one ID, with every digit, and not a list."
         return {
             "id": "A spreadsheet or a float has rounded such IDs, or a quote is not closed.",
+            "regions": f"If such a mark means everywhere, add it to {self.mapping.heading} null_values.",
             "flag": "A flag is true, yes or 1, or false, no, 0 or empty.",
             "age": "An age is years, a band or a usual rating code. Add other codes to [items] age_codes.",
             "amount": f"{self.mapping.heading} {role.key} takes it as a number.",

@@ -85,6 +85,11 @@ create or replace temp macro name_list(t, separator) as case
         replace(t, ',', '|'), '(?i)\|(\s*(?:jr|sr|ii|iii|iv|inc|ltd|llc|ph\.?d|m\.?d)\.?\s*(?:\||$))', ',\1', 'g'))
 end;
 
+create or replace temp macro cell_length(t) as coalesce(len(bracketed_list(t::text)), len(t::text));
+
+create or replace temp macro cell_contains(t, part) as
+    coalesce(list_contains(bracketed_list(t::text), part::text), contains(t::text, part::text));
+
 create or replace temp macro unmarked(parts, marks) as
     list_filter(parts, lambda part: not list_contains(marks, part));
 

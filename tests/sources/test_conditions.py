@@ -5,11 +5,11 @@ import pytest
 
 ROWS = """
     from (values
-        ('a', true, 'live', 100, 90, date '2024-01-02', 1234567890123456789),
-        ('b', false, 'live', 5, 30, date '2023-01-02', 1234567890123456788),
-        ('c', null, 'gone', null, 1, null, null),
-        ('d', true, null, 30, 200, date '2025-01-02', 1)
-    ) t(id, is_active, "Sale Status", stock, needed, added, owner)"""
+        ('a', true, 'live', 100, 90, date '2024-01-02', 1234567890123456789, ['x', 'y']),
+        ('b', false, 'live', 5, 30, date '2023-01-02', 1234567890123456788, ['xx']),
+        ('c', null, 'gone', null, 1, null, null, []),
+        ('d', true, null, 30, 200, date '2025-01-02', 1, ['x'])
+    ) t(id, is_active, "Sale Status", stock, needed, added, owner, tags)"""
 ELIGIBLE = {
     "is_active": "ad",
     "NOT Is_Active": "b",
@@ -20,6 +20,7 @@ ELIGIBLE = {
     "stock > needed": "a",
     "coalesce(stock, 0) / needed < 0.5": "bcd",
     "added >= '2024-01-01' and year(added) < 2025": "a",
+    "'x' in tags and len(tags) < 2": "d",
     "owner <> 1234567890123456789": "bd",
 }
 

@@ -215,6 +215,14 @@ def test_a_rule_that_a_tool_did_not_know_excludes_and_a_null_does_not(site, rule
     assert column(site, "excluded_by") == [None, None, "x", "x"]
 
 
+def test_an_empty_list_of_regions_is_everywhere(site):
+    site.configure(items={"path": "items.*", "key": "id", "region": "x"})
+    site.write("items.csv", 'id,x\na,[]\nb,"na,\\N"\n')
+    site.parquet("items.parquet", "select 'c' as id, []::text[] as x")
+    assert column(site, "excluded_by") == [None] * 3
+    assert column(site, "regions") == [None, ["NA"], None]
+
+
 def test_separators_part_values_and_leave_names_whole(site):
     cells = {
         "Ann Lee, Bo Ray,Cy": ["Ann Lee", "Bo Ray", "Cy"],
@@ -239,7 +247,7 @@ AGES = {
     13: ["PG-13", "pg13", "US:PG-13", "13–17"],
     15: ["R15+", "MA 15+", "Ｒ１５＋"],
     16: ["FSK 16", "FSK ab 16 Jahren", "16+"],
-    17: ["R", "Rated R", "TV-MA", "TV-MA-LS"],
+    17: ["R", "Rated R", "TV-MA", "TV-MA-LS", "Mature 17+"],
     18: ["NC-17", "nc17", "R18", "R-18+", "18 to 24"],
     25: ["25-34", "age_25_34"],
     65: ["65+", "age_65_inf", "65 or older"],
