@@ -94,7 +94,7 @@ def test_concurrent_callers_simulate_the_demo_once(tmp_path):
     assert not load_project(files.pop()).learns_from_views
 
 
-@pytest.mark.parametrize("shape", ["warehouse", "event-log", "views-only"])
+@pytest.mark.parametrize("shape", ["warehouse", "event-log", "views-only", "tv"])
 def test_the_command_writes_even_the_smallest_service_and_never_overwrites(tmp_path, shape):
     arguments = [
         "simulate",
