@@ -73,4 +73,4 @@ class TvWorld(World):
         return np.where(random.random(len(viewers)) < LOCAL_SHARE, hits, super().choose(viewers, day, random))
 
     def _playable_somewhere(self, day: int) -> np.ndarray:
-        return self.licences.hold(day).any(axis=1)
+        return np.asarray(self.licences.hold(day).any(axis=1))

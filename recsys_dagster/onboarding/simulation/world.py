@@ -85,4 +85,4 @@ class World:
         return np.maximum(self.titles.pull(day) * self._playable_somewhere(day), 1e-9)
 
     def _playable_somewhere(self, day: int) -> np.ndarray:
-        return self.rights.playable(day).any(axis=1)
+        return np.asarray(self.rights.playable(day).any(axis=1))
