@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import shutil
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -111,3 +112,21 @@ def lists_of(rows: list[dict]) -> dict[str | None, list[tuple[str, str]]]:
     for row in sorted(rows, key=lambda row: row["rank"]):
         lists.setdefault(row.get("user_id"), []).append((row["series_id"], row["service_type"]))
     return lists
+
+
+def published(workspace: Workspace):
+    return lists_of(consume(workspace)[1])
+
+
+def most_listed(workspace: Workspace, offer: str = "SVOD") -> str:
+    listed = Counter(item for items in published(workspace).values() for item in items if item[1] == offer)
+    return listed.most_common(1)[0][0][0]
+
+
+def series_in(workspace: Workspace) -> set[str]:
+    return {series for items in published(workspace).values() for series, _ in items}
+
+
+def live_set(workspace: Workspace) -> Path:
+    out = workspace.project.folder / "out"
+    return (out / json.loads((out / "latest").read_text())["manifest"]).parent

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from recsys_dagster.delivery.freshness import cutoff_states
-from recsys_dagster.delivery.serving_log import publications
+from recsys_dagster.delivery.serving_log import last_delivered_cutoff
 from recsys_dagster.project import Project
 from recsys_dagster.store import Store
 
@@ -42,8 +42,10 @@ def agenda(
             due[cutoff] = state.stale
         elif is_recent and cutoff in failed:
             due[cutoff] = "its last run failed"
-    if project.publish and newest >= first and not publications(store):
-        due.setdefault(newest, "nothing is published yet")
+    if project.publish and newest >= first:
+        delivered = last_delivered_cutoff(store)
+        if not delivered or delivered < newest:  # a trial may have built it
+            due.setdefault(newest, "not published yet" if delivered else "nothing is published yet")
     return Agenda(dict(sorted(due.items(), reverse=True)), _waiting(project, yesterday, whole_through))
 
 

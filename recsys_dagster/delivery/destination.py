@@ -7,19 +7,31 @@ sets/<name>/*.parquet
 
 import json
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import fsspec
+from fsspec.implementations.local import LocalFileSystem
 
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
+from recsys_dagster.store.files import atomically, remove_partials
+from recsys_dagster.store.table import digest
 
 KEPT_SETS = 7
 """A consumer may still be reading a set after `latest` has moved on."""
 SET_NAME = re.compile(r"\d{8}T\d{12}Z_\d{4}-\d\d-\d\d")
+BUCKETS = {"s3", "s3a", "gs", "gcs", "abfs", "az"}
+"""These have no folders, and asking them for one may create the bucket. A write there is one step."""
+SEAL = "checksum"
+
+
+class DamagedError(UserError):
+    """A published file is not as it was written."""
 
 
 class Destination:
@@ -32,33 +44,69 @@ class Destination:
         with self.explained():
             self.files, root = fsspec.url_to_fs(url, **project.publish.storage_options)
         self.root = root.rstrip("/")
+        self.is_folder = isinstance(self.files, LocalFileSystem)
+        self.is_bucket = url.partition("://")[0] in BUCKETS
+        self.key = digest(path.rpartition("@")[2].rstrip("/") if "://" in path else Path(path))
+        """Stands for it in the records, and stays the same when the project's folder moves."""
+
+    def named(self) -> str | None:
+        """Return the name of the set that `latest` points at, or None if there is no `latest`."""
+        if (content := self._read(self.root, "latest")) is None:
+            return None
+        with suppress(ValueError, LookupError, TypeError):
+            pointer = json.loads(content)
+            name = pointer["publication"]
+            if SET_NAME.fullmatch(name) and pointer.items() >= _pointer(name).items():
+                return name
+        raise DamagedError(f"{self.name}/latest is damaged.")
 
     def latest(self) -> Manifest | None:
-        """Return the manifest in force."""
-        with self.explained():
-            try:
-                pointer = json.loads(self.files.cat_file(f"{self.root}/latest"))
-            except FileNotFoundError:
-                return None
-            return self.manifest(pointer["publication"])
+        """Return the manifest that `latest` points at."""
+        return self.manifest(name) if (name := self.named()) else None
 
     def manifest(self, publication: str) -> Manifest | None:
         """Return a set's manifest, or None if the set is gone or was never finished."""
-        with self.explained():
-            try:
-                return Manifest.model_validate_json(
-                    self.files.cat_file(self._in(publication, "manifest.json"))
-                )
-            except FileNotFoundError:
-                return None
+        if (content := self._read(self._folder(publication), "manifest.json")) is None:
+            return None
+        with suppress(ValueError):
+            manifest, fields = Manifest.model_validate_json(content), json.loads(content)
+            adds_up = manifest.default_list and manifest.rows == sum(shard.rows for shard in manifest.shards)
+            seal = fields.pop(SEAL, None)
+            is_sealed = seal == digest(fields) or not (seal or manifest.owner)  # older sets have neither
+            if manifest.publication == publication and adds_up and is_sealed:
+                return manifest
+        raise DamagedError(f"{self.name}/sets/{publication}/manifest.json is damaged.")
+
+    def whole_manifest(self, publication: str) -> Manifest:
+        """Return the manifest of a set that must have one."""
+        if manifest := self.manifest(publication):
+            return manifest
+        raise DamagedError(f"{self.name}/sets/{publication}/manifest.json is missing.")
 
     def sets(self) -> list[str]:
         """Return the names of all sets, oldest first. Other people's files are not among them."""
-        return [name for name in self._names(f"{self.root}/sets") if SET_NAME.fullmatch(name)]
+        return sorted(name for name in self._list(f"{self.root}/sets") if SET_NAME.fullmatch(name))
+
+    def listing(self, publication: str) -> dict[str, Any]:
+        """Return each file of a set, with its size and, in a bucket, what changes with its content."""
+        return self._list(self._folder(publication))
+
+    def is_finished(self, publication: str) -> bool:
+        return "manifest.json" in self.listing(publication)
+
+    @contextmanager
+    def reading(self, publication: str, name: str) -> Iterator[Any]:
+        with self.explained(), self.files.open(self._in(publication, name), "rb") as file:
+            yield file
 
     def upload(self, publication: str, file: Path) -> None:
         with self.explained():
-            self.files.makedirs(f"{self.root}/sets/{publication}", exist_ok=True)
+            if self.is_folder:
+                with atomically(Path(self._in(publication, file.name))) as temporary:
+                    shutil.copyfile(file, temporary)
+                return
+            if not self.is_bucket:
+                self.files.makedirs(self._folder(publication), exist_ok=True)
             self.files.put_file(str(file), self._in(publication, file.name))
 
     def download(self, publication: str, file: Path) -> None:
@@ -67,54 +115,83 @@ class Destination:
 
     def write_manifest(self, manifest: Manifest) -> None:
         """Finish a set, and remove the files that its manifest does not name."""
-        folder = f"{self.root}/sets/{manifest.publication}"
-        self._replace(folder, "manifest.json", manifest.model_dump_json(indent=2))
+        folder, fields = self._folder(manifest.publication), manifest.model_dump(mode="json")
+        self._replace(folder, "manifest.json", fields | {SEAL: digest(fields)})
         named = {"manifest.json", *(shard.path for shard in manifest.files)}
         with self.explained():
-            for name in set(self._names(folder)) - named:
+            for name in set(self._list(folder)) - named:
                 self.files.rm_file(f"{folder}/{name}")
 
     def point_at(self, manifest: Manifest) -> None:
-        pointer = {
-            "publication": manifest.publication,
-            "cutoff": manifest.cutoff.isoformat(),
-            "manifest": f"sets/{manifest.publication}/manifest.json",
-        }
-        self._replace(self.root, "latest", json.dumps(pointer, indent=2))
+        self._replace(self.root, "latest", _pointer(manifest.publication))
 
-    def make_room(self, latest: Manifest | None) -> None:
-        """Remove the sets that killed runs left unfinished, and the oldest ones."""
-        names = self.sets()
-        kept = [name for name in names if self.manifest(name)][1 - KEPT_SETS :]
-        for name in names:
-            if name not in kept and not (latest and name == latest.publication):
-                self.remove(name)
+    def make_room(self, in_force: Manifest | None) -> list[str]:
+        """Remove the sets that are unfinished, unreadable or oldest. Return what to tell."""
+        spared, whole, notes = in_force and in_force.publication, [], []
+        for name in (names := self.sets()):
+            try:
+                whole += [name] if self.manifest(name) else []
+            except DamagedError as error:
+                notes += (
+                    [] if name == spared else [f"{error} Nobody could read that old set, so it is removed."]
+                )
+        for name in set(names) - {*whole[1 - KEPT_SETS :], spared}:
+            self.remove(name)
+        return notes
 
     def remove(self, publication: str) -> None:
-        folder = f"{self.root}/sets/{publication}"
+        folder = self._folder(publication)
         # The manifest goes first, so that a set that is half removed does not look whole.
-        names = sorted(self._names(folder), key=lambda name: name != "manifest.json")
+        names = sorted(self._list(folder), key=lambda name: name != "manifest.json")
         with self.explained():
             for name in names:
                 self.files.rm_file(f"{folder}/{name}")
-            self.files.invalidate_cache()
-            if self.files.exists(folder):  # in a bucket, a folder goes with its last file
+            if not self.is_bucket and self.files.exists(folder):
                 self.files.rmdir(folder)
 
-    def _in(self, publication: str, name: str) -> str:
-        return f"{self.root}/sets/{publication}/{name}"
+    def _folder(self, publication: str) -> str:
+        return f"{self.root}/sets/{publication}"
 
-    def _names(self, folder: str) -> list[str]:
+    def _in(self, publication: str, name: str) -> str:
+        return f"{self._folder(publication)}/{name}"
+
+    def _read(self, folder: str, name: str) -> bytes | None:
         with self.explained():
             self.files.invalidate_cache()
-            paths = self.files.ls(folder, detail=False) if self.files.exists(folder) else []
-        return sorted(path.rstrip("/").rpartition("/")[2] for path in paths)
+            try:
+                return self.files.cat_file(f"{folder}/{name}")
+            except FileNotFoundError:
+                return None
+            except PermissionError:
+                # To someone who may list only a prefix, S3 says "forbidden" of a key that does not exist.
+                if name in self._list(folder):
+                    raise
+                return None
 
-    def _replace(self, folder: str, name: str, text: str) -> None:
-        """A rename is atomic in a folder, and so is the copy that stands for it in a bucket."""
+    def _list(self, folder: str) -> dict[str, Any]:
         with self.explained():
-            self.files.pipe_file(f"{folder}/.{name}.partial", text.encode())
-            self.files.mv(f"{folder}/.{name}.partial", f"{folder}/{name}")
+            self.files.invalidate_cache()
+            try:
+                found = self.files.ls(folder, detail=True)
+            except FileNotFoundError:
+                return {}
+        return {
+            info["name"].rstrip("/").rpartition("/")[2]: [info.get(key) for key in ("size", "ETag", "etag")]
+            for info in found
+        }
+
+    def _replace(self, folder: str, name: str, fields: dict[str, Any]) -> None:
+        path, content = f"{folder}/{name}", json.dumps(fields, indent=2, ensure_ascii=False).encode()
+        with self.explained():
+            if self.is_folder:
+                remove_partials(Path(path))
+                with atomically(Path(path)) as temporary:
+                    temporary.write_bytes(content)
+            elif self.is_bucket:
+                self.files.pipe_file(path, content)
+            else:
+                self.files.pipe_file(f"{folder}/.{name}.partial", content)
+                self.files.mv(f"{folder}/.{name}.partial", path)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -127,3 +204,11 @@ class Destination:
             raise UserError(
                 f"Cannot use [publish] path {self.name}: {type(error).__name__}: {reason}"
             ) from None
+
+
+def _pointer(publication: str) -> dict[str, str]:
+    return {
+        "publication": publication,
+        "cutoff": publication.rpartition("_")[2],
+        "manifest": f"sets/{publication}/manifest.json",
+    }

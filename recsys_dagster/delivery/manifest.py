@@ -28,6 +28,10 @@ class Manifest(BaseModel):
     newest_cutoff: date
     """The newest cutoff ever published here. It is later than `cutoff` after a rollback."""
     fingerprint: str
+    owner: str | None = None
+    """A digest of where the project file lies. No other may publish here."""
+    builds: list[str] = []
+    """The fingerprints of the stored tables that it was made from."""
     format: str
     users: int = 0
     rows: int = 0

@@ -29,6 +29,12 @@ def period_of(project: Project, last_day: date, latest: Manifest | None, now: da
     return Period(start, lists_due(project, local_date(project, start)), replay)
 
 
+def next_period(project: Project, latest: Manifest, now: datetime) -> Period:
+    """Return the period for which the set in force would stay, if nothing replaced it `now`."""
+    start = latest.served_from if latest.replay else now
+    return Period(start, lists_due(project, local_date(project, start)), latest.replay)
+
+
 def local_date(project: Project, instant: datetime) -> date:
     return instant.astimezone(ZoneInfo(project.timezone)).date()
 

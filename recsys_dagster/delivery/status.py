@@ -1,4 +1,4 @@
-"""The state of the service at a glance. It only reads."""
+"""The state of the service at a glance."""
 
 import shutil
 from datetime import UTC, date, datetime, timedelta
@@ -7,10 +7,16 @@ from zoneinfo import ZoneInfo
 
 from tqdm import tqdm
 
+from recsys_dagster.delivery.checks import breaks_in_force
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.freshness import CutoffState, cutoff_states, stored_sources
+from recsys_dagster.delivery.in_force import find_in_force
 from recsys_dagster.delivery.manifest import Manifest
-from recsys_dagster.delivery.period import lists_due
+from recsys_dagster.delivery.ownership import refuse_unless_owner
+from recsys_dagster.delivery.period import Period, lists_due, local_date
+from recsys_dagster.delivery.publication import NOBODY
+from recsys_dagster.delivery.serving_log import log_faults
+from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.sources.completeness import whole_through
@@ -19,10 +25,12 @@ from recsys_dagster.sources.roles import mappings
 from recsys_dagster.store import Store
 from recsys_dagster.store.prune import bytes_in
 
+DAY = timedelta(days=1)
 
-def status(project: Project, store: Store, runs: dict[date, str]) -> tuple[list[str], str | None]:
-    """Return the lines to print, and the alarm if any. `runs` has the cutoffs that failed or are running."""
-    published, alarm = _published(project)
+
+def status(project: Project, store: Store, runs: dict[date, str]) -> tuple[list[str], list[str]]:
+    """Return the lines to print, and the alarms. `runs` has the cutoffs that failed or are running."""
+    published, alarms = _published(project, store)
     sections = {
         "Sources": _sources(project, store),
         "Cutoffs": _cutoffs(project, store, runs),
@@ -32,14 +40,14 @@ def status(project: Project, store: Store, runs: dict[date, str]) -> tuple[list[
     lines = [f"{project.name}, in {store.home} (times in {project.timezone})"]
     for heading, rows in sections.items():
         lines += ["", heading, *(f"  {row}" for row in rows)]
-    return lines, alarm
+    return lines, [*alarms, *log_faults(store)]
 
 
 def staleness(project: Project, latest: Manifest | None, now: datetime) -> str | None:
     """Return why the published lists are stale, if they are. Republishing does not make a cutoff newer."""
     if latest is None:
         return "Nothing is published."
-    following = latest.cutoff + timedelta(days=1)
+    following = latest.cutoff + DAY
     if now > (due := lists_due(project, following)):
         return f"The published lists are stale: those of {following} were due by {_local(project, due)}."
     if now > latest.valid_until:
@@ -90,15 +98,25 @@ def _word(state: CutoffState) -> str:
     return "pruned" if state.is_pruned else "built, window open" if state.is_open else "built"
 
 
-def _published(project: Project) -> tuple[list[str], str | None]:
+def _published(project: Project, store: Store) -> tuple[list[str], list[str]]:
     if not project.publish:
-        return ["The project has no [publish] section."], None
+        return ["The project has no [publish] section."], []
     try:
         destination = Destination(project)
-        latest = destination.latest()
+        found = find_in_force(project, store, destination)
     except UserError as error:
-        return ["Unknown."], str(error)
-    lines = [destination.name]
+        return ["Unknown."], [str(error)]
+    latest, now, lines = found.manifest, datetime.now(UTC), [destination.name]
+    alarms: list[str | None] = [f"{fault} `recsys publish` repairs it." for fault in found.faults]
+    try:
+        refuse_unless_owner(project, store, destination, found)
+    except UserError as error:
+        alarms.append(str(error))
+    # The export of a day is not expected before that day's lists are.
+    expected = min(
+        local_date(project, now - timedelta(hours=project.publish.due_hours)), project.today() - DAY
+    )
+    alarms += [dead_export(project, stored_sources(project, store).get("views"), expected)]
     if latest:
         back = f", rolled back from {latest.newest_cutoff}" if latest.newest_cutoff > latest.cutoff else ""
         replay = " (a replay of historical data)" if latest.replay else ""
@@ -107,7 +125,11 @@ def _published(project: Project) -> tuple[list[str], str | None]:
             f"Published {_local(project, latest.published_at)}, "
             f"valid until {_local(project, latest.valid_until)}{replay}",
         ]
-    return lines, staleness(project, latest, datetime.now(UTC))
+        period = Period(latest.served_from, latest.valid_until, latest.replay)
+        if breaks := breaks_in_force(project, store, latest, period):
+            alarms.append(f"In the published lists, {breaks}. `recsys publish` applies the newest rules.")
+        alarms.append(None if latest.users else NOBODY)
+    return lines, list(filter(None, [*alarms, staleness(project, latest, now)]))
 
 
 def _disk(store: Store) -> list[str]:

@@ -30,7 +30,10 @@ def automation(workspace: Workspace) -> dg.Definitions:
         today = local_date(project, context.scheduled_execution_time)
         with user_errors_as_failures():
             # The file is read again, since `complete_through` or `blocked` may have been edited.
-            return tick(open_workspace(project.file, workspace.store.home), context.instance, today)
+            current = open_workspace(project.file, workspace.store.home)
+            states = context.instance.all_instigator_state()
+            is_on = any(state.instigator_name == "daily" and state.is_running for state in states)
+            return tick(current, context.instance, today, is_on)
 
     @dg.sensor(
         name="close_killed_runs",

@@ -8,6 +8,7 @@ from itertools import takewhile
 
 import dagster as dg
 
+from recsys_dagster.orchestration.assets.delivery import PUBLICATION
 from recsys_dagster.orchestration.run_lifetime import belongs_to, killed_runs
 from recsys_dagster.store import Store
 
@@ -30,6 +31,13 @@ class CutoffRuns:
     def failures(self) -> int:
         """How many of the last runs failed in a row."""
         return len(list(takewhile(lambda record: record.dagster_run.is_failure_or_canceled, self.records)))
+
+    def of_kind(self, renewals: bool) -> "CutoffRuns":
+        """Return the runs that only published, or the others. One kind's failures must not pause the other."""
+        alone = {dg.AssetKey(PUBLICATION)}
+        return CutoffRuns(
+            [one for one in self.records if (one.dagster_run.asset_selection == alone) == renewals]
+        )
 
     def may_start(self) -> bool:
         """A cutoff runs once at a time. The first retry is at once; then the pause doubles."""

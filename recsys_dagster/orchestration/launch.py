@@ -7,6 +7,7 @@ from datetime import date
 import dagster as dg
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.orchestration.assets.delivery import PUBLICATION, TAKE_OVER_TAG
 from recsys_dagster.orchestration.automation import CUTOFF_JOB
 from recsys_dagster.orchestration.graph import build_definitions
 from recsys_dagster.project import Project
@@ -33,6 +34,8 @@ def run_cutoff(
     instance: dg.DagsterInstance | None = None,
     up_to: Sequence[str] = (),
     on_event: Callable[[dg.EventLogEntry], None] = lambda entry: None,
+    publish: bool = True,
+    take_over: bool = False,
 ) -> dg.ExecuteInProcessResult:
     """Build every asset of a cutoff, or those in `up_to` and all that they need.
 
@@ -40,8 +43,9 @@ def run_cutoff(
     """
     check_cutoff(workspace.project, cutoff)
     job = build_definitions(workspace).resolve_job_def(CUTOFF_JOB)
-    selection = (
-        dg.AssetSelection.assets(*up_to).upstream().resolve(job.asset_layer.asset_graph) if up_to else None
+    wanted = dg.AssetSelection.assets(*up_to).upstream() if up_to else dg.AssetSelection.all()
+    selection = wanted.resolve(job.asset_layer.asset_graph) - (
+        set() if publish else {dg.AssetKey(PUBLICATION)}
     )
     run_id = str(uuid.uuid4())
     if instance:
@@ -52,8 +56,8 @@ def run_cutoff(
             instance=instance,
             run_id=run_id,
             run_config=QUIET,
-            tags=LOCATION,
-            asset_selection=list(selection) if selection else None,
+            tags=LOCATION | ({TAKE_OVER_TAG: "true"} if take_over else {}),
+            asset_selection=list(selection) if up_to or not publish else None,
         )
     except dg.Failure as failure:
         raise UserError(failure.description) from None
@@ -61,3 +65,6 @@ def run_cutoff(
         if isinstance(error.user_exception, dg.Failure):
             raise UserError(error.user_exception.description) from None
         raise
+    except (SystemExit, EOFError, BrokenPipeError) as error:
+        # From a plug-in, these would end the command without a traceback, and the first perhaps with 0.
+        raise RuntimeError(f"The run of {cutoff} was ended by {error!r}.") from error

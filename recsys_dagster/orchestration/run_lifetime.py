@@ -9,10 +9,14 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 
 from recsys_dagster.orchestration.cutoff_asset import show_tracebacks, user_errors_as_failures
+from recsys_dagster.project import load_project
 from recsys_dagster.store import Store
 from recsys_dagster.store.activity import is_working, working
 
 STORE_TAG = "recsys/store"
+REASON_TAG = "recsys/reason"
+PRUNE_TAG = "recsys/prune_by"
+"""The project file whose `keep_days` is applied when the run ends."""
 QUIET_SECONDS = 30
 """A live run is without its lock only for a moment, between two of its events."""
 
@@ -29,6 +33,10 @@ def duckdb_resource(store: Store) -> dg.ResourceDefinition:
                 run.enter_context(working(store, context.run.run_id))
             context.instance.add_run_tags(context.run.run_id, {STORE_TAG: str(store.home)})
             yield DuckDBResource(database=":memory:")
+        if file := context.run.tags.get(PRUNE_TAG):
+            from recsys_dagster.delivery.upkeep import prune_if_idle  # slow to import, and few runs need it
+
+            prune_if_idle(load_project(Path(file)), store)
 
     return duckdb
 

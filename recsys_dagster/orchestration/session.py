@@ -17,18 +17,28 @@ from recsys_dagster.workspace import Workspace
 HEADLINE_SYSTEMS = ("served", "ranker", "cosine", "popularity")
 
 
-def run_and_report(workspace: Workspace, cutoffs: Sequence[date]) -> None:
+def run_and_report(
+    workspace: Workspace, cutoffs: Sequence[date], publish: bool = True, take_over: bool = False
+) -> None:
     """Build the cutoffs in order, as runs that the UI shows, and print what came of each."""
     for cutoff in cutoffs:
         check_cutoff(workspace.project, cutoff)
     for number, cutoff in enumerate(cutoffs, 1):
         count = f" ({number} of {len(cutoffs)})" if len(cutoffs) > 1 else ""
         click.secho(f"{workspace.project.name} at {cutoff}{count}", bold=True, err=True)
-        with open_instance(workspace.store) as instance:
-            close_killed_runs(instance, workspace.store)
-            result = run_cutoff(workspace, cutoff, instance, on_event=Progress())
+        result = run_with_progress(workspace, cutoff, publish, take_over)
         click.echo("\n".join(["", *_figures(workspace, cutoff), *_remarks(result), ""]))
     click.echo("\n".join(_whereabouts(workspace, cutoffs[-1])))
+
+
+def run_with_progress(
+    workspace: Workspace, cutoff: date, publish: bool = True, take_over: bool = False
+) -> dg.ExecuteInProcessResult:
+    with open_instance(workspace.store) as instance:
+        close_killed_runs(instance, workspace.store)
+        return run_cutoff(
+            workspace, cutoff, instance, on_event=Progress(), publish=publish, take_over=take_over
+        )
 
 
 class Progress:

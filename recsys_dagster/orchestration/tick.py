@@ -1,77 +1,80 @@
-"""One tick of the daily schedule: which runs to ask for, or what it is waiting for."""
+"""One tick of the daily schedule: which runs to ask for, or what it is waiting for.
 
-from collections.abc import Callable, Sequence
+The UI's preview evaluates a tick for real. So a tick removes nothing, and it archives the sources only
+while the schedule is on, when the next tick would do so anyway.
+"""
+
+from collections import defaultdict
+from contextlib import nullcontext
 from datetime import date, timedelta
 
 import dagster as dg
 
-from recsys_dagster.delivery.agenda import agenda
-from recsys_dagster.delivery.destination import Destination
-from recsys_dagster.delivery.publication import why_republish
+from recsys_dagster.delivery.agenda import Agenda, agenda
+from recsys_dagster.delivery.publication import owned_set, renewal_due
 from recsys_dagster.errors import UserError
 from recsys_dagster.orchestration.assets.delivery import PUBLICATION
 from recsys_dagster.orchestration.history import CutoffRuns, runs_by_cutoff
-from recsys_dagster.orchestration.run_lifetime import STORE_TAG
+from recsys_dagster.orchestration.run_lifetime import PRUNE_TAG, REASON_TAG, STORE_TAG
 from recsys_dagster.sources.completeness import whole_through
 from recsys_dagster.sources.refresh import refresh_sources
-from recsys_dagster.store import Store
-from recsys_dagster.store.activity import is_idle
+from recsys_dagster.store.activity import is_idle, rehearsal
 from recsys_dagster.workspace import Workspace
 
 
 def tick(
-    workspace: Workspace, instance: dg.DagsterInstance, today: date
+    workspace: Workspace, instance: dg.DagsterInstance, today: date, is_on: bool
 ) -> list[dg.RunRequest] | dg.SkipReason:
-    project, store = workspace.project, workspace.store
-    runs = runs_by_cutoff(instance, store)
-    failed = {cutoff for cutoff, its in runs.items() if its.failures}
+    project = workspace.project
+    runs = defaultdict(CutoffRuns, runs_by_cutoff(instance, workspace.store))
+    builds = defaultdict(CutoffRuns, {cutoff: its.of_kind(renewals=False) for cutoff, its in runs.items()})
+    failed = {cutoff for cutoff, its in builds.items() if its.failures}
+    due, renewal, errors = Agenda({}, None), None, []
+    with nullcontext(workspace.store) if is_on else rehearsal(workspace.store) as store:
+        try:
+            if is_idle(workspace.store):  # a run has just read them, and must not have them change under it
+                refresh_sources(project, store)
+            due = agenda(project, store, today, whole_through(project, store), failed)
+        except UserError as error:  # a broken export must not let the published lists run past their rights
+            errors.append(error)
+        try:
+            if project.publish:
+                renewal = renewal_due(project, store, owned_set(project, workspace.store))
+        except UserError as error:  # nor a destination that is down stop the building
+            errors.append(error)
 
-    def may_start(cutoff: date) -> bool:
-        return runs.get(cutoff, CutoffRuns()).may_start()
-
-    try:
-        if is_idle(store):  # a run has just read them, and must not have them change under it
-            refresh_sources(project, store)
-    except UserError:
-        # A broken export must not let the published lists run past their rights.
-        if republishing := _republishing(workspace, may_start):
-            return republishing
-        raise
-    due = agenda(project, store, today, whole_through(project, store), failed)
+    cutoffs = dict(due.cutoffs)
+    if renewal and renewal.needs_build:
+        cutoffs.setdefault(renewal.cutoff, renewal.reason)
     requests = [
-        _request(store, cutoff, reason) for cutoff, reason in due.cutoffs.items() if may_start(cutoff)
+        _request(workspace, cutoff, reason)
+        for cutoff, reason in cutoffs.items()
+        if builds[cutoff].may_start()
     ]
-    asked = {request.partition_key for request in requests}
-    requests += _republishing(workspace, lambda cutoff: str(cutoff) not in asked and may_start(cutoff))
+    if renewal and not renewal.needs_build:
+        its = runs[renewal.cutoff]
+        comes_with_a_build = its.is_running or renewal.cutoff in cutoffs.keys() - failed
+        if its.of_kind(renewals=True).may_start() and not comes_with_a_build:
+            requests.append(_request(workspace, renewal.cutoff, renewal.reason, only_publish=True))
+        cutoffs.setdefault(renewal.cutoff, renewal.reason)
     if requests:
         return requests
-    if due.cutoffs:
-        return dg.SkipReason(f"Running, or pausing after a failure: {', '.join(map(str, due.cutoffs))}.")
-    from recsys_dagster.delivery.upkeep import prune_if_idle  # slow to import, and no run needs it
-
-    prune_if_idle(project, store)
+    if errors:
+        raise errors[0]
+    if cutoffs:
+        return dg.SkipReason(f"Running, or pausing after a failure: {', '.join(map(str, cutoffs))}.")
     return dg.SkipReason(due.waiting or f"Up to date through {today - timedelta(days=1)}.")
 
 
-def _republishing(workspace: Workspace, may_start: Callable[[date], bool]) -> list[dg.RunRequest]:
-    project, store = workspace.project, workspace.store
-    try:
-        latest = Destination(project).latest() if project.publish else None
-        reason = latest and may_start(latest.cutoff) and why_republish(project, store, latest)
-    except UserError as error:  # the destination is down, or the cutoff's files are gone
-        dg.get_dagster_logger().warning(f"The published lists cannot be renewed: {error}")
-        return []
-    return [_request(store, latest.cutoff, reason, [dg.AssetKey(PUBLICATION)])] if latest and reason else []
-
-
-def _request(
-    store: Store, cutoff: date, reason: str, assets: Sequence[dg.AssetKey] | None = None
-) -> dg.RunRequest:
+def _request(workspace: Workspace, cutoff: date, reason: str, only_publish: bool = False) -> dg.RunRequest:
     # Republishing takes seconds and may withdraw a title, so it goes first; then the newest cutoff.
-    priority = (date.max if assets else cutoff).toordinal()
+    priority = (date.max if only_publish else cutoff).toordinal()
+    tags = {STORE_TAG: str(workspace.store.home), REASON_TAG: reason, "dagster/priority": str(priority)}
+    if workspace.project.operations.keep_days is not None:
+        tags[PRUNE_TAG] = str(workspace.project.file)
     return dg.RunRequest(
-        run_key=str(cutoff),
+        run_key=f"publish {cutoff}" if only_publish else str(cutoff),
         partition_key=str(cutoff),
-        asset_selection=assets,
-        tags={STORE_TAG: str(store.home), "recsys/reason": reason, "dagster/priority": str(priority)},
+        asset_selection=[dg.AssetKey(PUBLICATION)] if only_publish else None,
+        tags=tags,
     )

@@ -74,6 +74,18 @@ def _sweep(store: Store) -> None:
 
 
 @contextmanager
+def rehearsal(store: Store) -> Iterator[Store]:
+    """Yield a store of links to this one's files. Files are replaced, never edited, so this one stays as it is."""
+    with scratch_folder() as home:
+        for file in (*store.home.glob("*"), *store.derived.rglob("*"), *store.records.rglob("*")):
+            if file.is_file():
+                link = home / file.relative_to(store.home)
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(file)
+        yield Store(home, store.project_name)
+
+
+@contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Yield a temporary folder that is swept up even if this process is killed."""
     with tempfile.TemporaryDirectory(prefix=f"recsys-spill-{os.getpid()}-") as folder:

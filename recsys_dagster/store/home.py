@@ -1,6 +1,7 @@
 """The layout of RECSYS_HOME."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -42,10 +43,13 @@ class Store:
 
     @property
     def _marks(self) -> dict[str, Any]:
-        try:
-            return json.loads(self._format_file.read_bytes()) if self._format_file.exists() else {}
-        except ValueError as error:
-            raise UserError(f"{self._format_file} is not valid JSON: {error}.") from None
+        with suppress(ValueError):
+            marks = json.loads(self._format_file.read_bytes()) if self._format_file.exists() else {}
+            if isinstance(marks, dict) and isinstance(marks.get("format", FORMAT_VERSION), int):
+                return marks
+        raise UserError(
+            f"{self._format_file} is not valid JSON of a store. Remove it, and it is written again."
+        )
 
     @property
     def _format_file(self) -> Path:

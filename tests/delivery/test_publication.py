@@ -1,33 +1,33 @@
 import threading
-from collections import Counter
 from datetime import UTC, date, datetime, timedelta
 
 import dagster as dg
 import pytest
 
-from recsys_dagster.delivery import destination, lists, shards
+from recsys_dagster.delivery import destination, lists, publication, shards
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.publication import publish
 from recsys_dagster.delivery.serving_log import define_serving_log, last_delivered_cutoff, publications
 from recsys_dagster.errors import UserError
 from recsys_dagster.orchestration.automation import CUTOFF_JOB
 from recsys_dagster.orchestration.graph import build_definitions
+from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store import connect
 from tests import live_service, services
-from tests.live_service import NEWER, OLDER, PERSON, add_dump, command, consume, lists_of, reconfigured
-
-
-def published(workspace):
-    return lists_of(consume(workspace)[1])
-
-
-def most_listed(workspace, offer="SVOD"):
-    listed = Counter(item for items in published(workspace).values() for item in items if item[1] == offer)
-    return listed.most_common(1)[0][0][0]
-
-
-def series_in(workspace):
-    return {series for items in published(workspace).values() for series, _ in items}
+from tests.live_service import (
+    NEWER,
+    OLDER,
+    PERSON,
+    YESTERDAY,
+    add_dump,
+    command,
+    consume,
+    lists_of,
+    most_listed,
+    published,
+    reconfigured,
+    series_in,
+)
 
 
 def logged(workspace, sql):
@@ -147,14 +147,46 @@ def test_unchanged_lists_are_not_published_twice(live):
     assert len(publications(live.store)) == 2
 
 
-def test_lists_for_far_fewer_users_need_a_person_to_allow_them(live):
-    before = consume(live)
-    add_dump(live, "if(service_type = 'SVOD', true, is_blacklist) as is_blacklist")
-    refused = command(live, "publish")
+def test_when_most_or_all_titles_are_banned_the_lists_shrink_and_say_so(live):
+    users = consume(live)[0]["users"]
+    add_dump(live, "service_type = 'SVOD' or is_blacklist as is_blacklist")
+    assert f"WARNING: The lists that these replace covered {users} users" in command(live, "publish").output
+    assert {offer for items in published(live).values() for _, offer in items} == {"TVOD"}
+
+    add_dump(live, "true as is_blacklist")
+    result = command(live, "run", "--cutoff", YESTERDAY)
+    assert (result.exit_code, consume(live)[0]["cutoff"], published(live)) == (0, str(YESTERDAY), {})
+    status = command(live, "status")
+    assert status.exit_code == 1
+    assert "Nobody has a list" in result.output
+    assert "Nobody has a list" in status.output
+
+
+def test_status_fails_while_a_blocked_or_flagged_title_is_in_force(live):
+    title = most_listed(live)
+    assert "rows are blocked" in command(reconfigured(live, publish={"blocked": [title]}), "status").stderr
+    add_dump(live, f"series_id = '{title}' as is_blacklist")
+    refresh_sources(live.project, live.store)
+    assert "break flagged" in command(reconfigured(live, publish={"blocked": None}), "status").stderr
+    command(live, "publish")
+    assert command(live, "status").exit_code == 0
+
+
+def test_a_cutoff_for_far_fewer_users_is_refused_but_keeps_no_banned_title_in_force(live, monkeypatch):
+    def few_of_the_older(db, project):
+        is_older = db.execute("select max(known_on) from views").fetchall() == [(OLDER,)]
+        return lists.list_figures(db, project) | ({"users": 1} if is_older else {})
+
+    monkeypatch.setattr(publication, "list_figures", few_of_the_older)
+    before, title = consume(live), most_listed(live)
+    refused = command(live, "publish", "--cutoff", OLDER)
     assert (refused.exit_code, consume(live)) == (1, before)
     assert "enough_users" in refused.output
-    assert command(live, "publish", "--allow-fewer-users").exit_code == 0
-    assert 0 < consume(live)[0]["users"] < before[0]["users"]
+
+    add_dump(live, f"series_id = '{title}' as is_blacklist")
+    assert command(live, "publish", "--cutoff", OLDER).exit_code == 1
+    assert (consume(live)[0]["cutoff"], title in series_in(live)) == (str(NEWER), False)
+    assert command(live, "publish", "--cutoff", OLDER, "--allow-fewer-users").exit_code == 0
 
 
 def test_a_fault_in_the_filter_is_stopped_by_the_independent_check(live, monkeypatch):
@@ -187,6 +219,7 @@ def test_a_crash_around_the_switch_leaves_the_log_true(live, monkeypatch, pointe
     served = [OLDER, NEWER, OLDER] if pointer_moved else [OLDER, NEWER]
     assert [entry["cutoff"] for entry in publications(live.store)] == served
     assert len(list((live.store.records / "serving_log").iterdir())) == len(served)
+    assert len(list(live.store.records.glob("never_served/*"))) == 3 - len(served)
 
 
 def test_a_polling_consumer_always_sees_a_whole_set_and_old_sets_go(live, monkeypatch):

@@ -15,18 +15,8 @@ from recsys_dagster.orchestration.instance import open_instance
 from recsys_dagster.store.activity import working
 from recsys_dagster.workspace import open_workspace
 from tests import live_service, services
-from tests.live_service import DAY, NEWER, OLDER, TODAY, YESTERDAY, add_dump, add_view, reconfigured
-
-
-def tick(workspace, at=None):
-    """Return what the schedule asks for, as the reason by cutoff, or why it asks for nothing."""
-    repository = build_definitions(workspace).get_repository_def()
-    with open_instance(workspace.store) as instance:
-        context = dg.build_schedule_context(instance, at or datetime.now(UTC), repository_def=repository)
-        with context:
-            result = repository.get_schedule_def("daily").evaluate_tick(context)
-    asked = {date.fromisoformat(run.partition_key): run.tags["recsys/reason"] for run in result.run_requests}
-    return asked or result.skip_message
+from tests.live_service import DAY, NEWER, OLDER, TODAY, YESTERDAY, add_dump, add_view, consume, reconfigured
+from tests.orchestration.schedule import follow_schedule, switch_on, tick
 
 
 def add_run(workspace, cutoff, status):
@@ -70,18 +60,61 @@ def test_a_window_that_closes_rebuilds_only_its_evaluation(live):
 
 
 def test_a_project_that_has_just_gained_a_destination_publishes_at_once(live):
-    for folder in (live.project.folder / "out", live.store.records / "publications"):
+    for folder in (
+        live.project.folder / "out",
+        live.store.records / "publications",
+        live.store.records / "serving_log",
+    ):
         shutil.rmtree(folder)
     assert tick(live) == {NEWER: "nothing is published yet"}
 
 
-def test_the_retention_setting_prunes_when_nothing_is_due(live):
+def test_a_preview_changes_nothing_and_the_run_that_it_asks_for_prunes(live):
+    def stored():
+        files = (*live.store.derived.rglob("*"), *live.store.records.rglob("*"))
+        return {file: file.stat().st_mtime_ns for file in files}
+
     old = live.store.path("candidates", TODAY - 10 * DAY)
     shutil.copyfile(live.store.path("candidates", OLDER), old)
-    tick(reconfigured(live, operations={"keep_days": 8}))
-    assert old.exists()
-    tick(reconfigured(live, operations={"keep_days": 7}))
+    live, before = reconfigured(live, operations={"keep_days": 7}), stored()
+    assert "Waiting" in tick(live)
+    add_view(live, YESTERDAY)
+    add_dump(live, "true as is_coming_soon")
+    assert tick(live) == {NEWER: "the catalogue, the users or the settings changed"}
+    assert stored() == before
+
+    follow_schedule(live)
     assert not old.exists()
+    assert "Waiting" in tick(live)
+
+
+def test_a_schedule_that_is_on_archives_the_sources(live):
+    archive = live.store.records / "archive_views"
+    versions = len(list(archive.iterdir()))
+    add_view(live, YESTERDAY)
+    switch_on(live)
+    tick(live)
+    assert len(list(archive.iterdir())) == versions + 1
+
+
+def test_it_repairs_a_damaged_set_and_fails_on_a_destination_that_is_gone(live):
+    shard = next((live.project.folder / "out" / "sets" / consume(live)[0]["publication"]).glob("lists-*"))
+    shard.write_bytes(shard.read_bytes()[::-1])
+    assert shard.name in tick(live)[NEWER]
+    follow_schedule(live)
+    assert consume(live)[0]["cutoff"] == str(NEWER)
+
+    shutil.rmtree(live.project.folder / "out")
+    with pytest.raises(dg.DagsterError) as failure:
+        tick(live)
+    assert "Is it mounted?" in str(failure.value.__cause__)
+
+
+def test_a_cutoff_whose_builds_keep_failing_is_still_renewed(live):
+    for _ in range(2):
+        add_run(live, NEWER, dg.DagsterRunStatus.FAILURE)
+    add_dump(live, "true as is_coming_soon")
+    assert tick(live) == {NEWER: "the catalogue, the users or the settings changed"}
 
 
 def test_late_rows_rebuild_only_the_cutoffs_that_they_touch(live):

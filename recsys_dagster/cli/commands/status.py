@@ -10,7 +10,7 @@ from recsys_dagster.cli.options import current_workspace, project_option
 def command() -> None:
     """Show how fresh the sources, cutoffs and published lists are, and disk use.
 
-    It exits with 1 if the published lists are stale or missing, for monitoring.
+    It exits with 1 if the published lists are stale, damaged, empty or forbidden, or the log has stopped.
     """
     from recsys_dagster.delivery.status import status
 
@@ -21,7 +21,7 @@ def command() -> None:
 
         with open_instance(workspace.store) as instance:
             runs = troubled_cutoffs(instance, workspace.store)
-    lines, alarm = status(workspace.project, workspace.store, runs)
+    lines, alarms = status(workspace.project, workspace.store, runs)
     click.echo("\n".join(lines))
-    if alarm:
-        raise click.ClickException(alarm)
+    if alarms:
+        raise click.ClickException("\n".join(alarms))

@@ -7,13 +7,16 @@ import dagster as dg
 
 from recsys_dagster.delivery.checks import CHECKS
 from recsys_dagster.delivery.publication import Outcome, publish
+from recsys_dagster.errors import UserError
 from recsys_dagster.orchestration.cutoff_asset import cutoff_partitions, user_errors_as_failures
+from recsys_dagster.orchestration.run_lifetime import REASON_TAG
 from recsys_dagster.packaged import code_version
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store.checks import RejectedError
 from recsys_dagster.workspace import Workspace
 
 PUBLICATION = "publication"
+TAKE_OVER_TAG = "recsys/take_over"
 INPUTS = ("recommendations", "arm_lists", "catalog", "rights", "users")
 
 
@@ -33,17 +36,19 @@ def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefin
     )
     def publication(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
         """The lists under the newest catalogue and user rows, delivered to `[publish] path` and logged."""
+        project, store, tags = workspace.project, workspace.store, context.run.tags
         with user_errors_as_failures():
-            # Materialised alone, it must still see the newest rows. The schedule has just read them.
-            if (
-                context.run.asset_selection == {context.asset_key}
-                and "dagster/schedule_name" not in context.run.tags
-            ):
-                refresh_sources(workspace.project, workspace.store)
             try:
-                outcome = publish(
-                    workspace.project, workspace.store, date.fromisoformat(context.partition_key)
-                )
+                if context.run.asset_selection == {context.asset_key}:  # it must still see the newest rows
+                    refresh_sources(project, store)
+            except UserError as error:
+                if REASON_TAG not in tags:
+                    raise
+                # A broken export must not let the schedule's lists run past their rights.
+                context.log.warning(f"Publishing with the rows last read. {error}")
+            try:
+                cutoff = date.fromisoformat(context.partition_key)
+                outcome = publish(project, store, cutoff, take_over=TAKE_OVER_TAG in tags)
             except RejectedError as rejection:
                 yield from _results(rejection.problems)
                 raise
