@@ -10,7 +10,8 @@ from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.period import Period
 from recsys_dagster.delivery.serving_log import publications, rows_file
 from recsys_dagster.errors import UserError
-from recsys_dagster.packaged import code_version
+from recsys_dagster.lists.blocking import define_blocked
+from recsys_dagster.packaged import code_version, query
 from recsys_dagster.project import Project
 from recsys_dagster.store import Connection, Store, connect, literal
 from recsys_dagster.store.table import CODE, Table, settings_lineage
@@ -46,21 +47,20 @@ def breaks_in_force(
 
     The sources are attached as for its own cutoff or, if those files are gone, for one in `built`.
     """
-    assert project.publish
-    logged = f"read_parquet({literal(escape(str(rows_file(store, latest.publication))))}, hive_partitioning = false)"
+    file = literal(escape(str(rows_file(store, latest.publication))))
     for cutoff in (latest.cutoff, *built):
         with connect(project) as db:
             try:
                 tables = attach_inputs(db, project, store, cutoff)
-                db.execute(f"create temp table lists as select user_id, item_id, series from {logged}")
-            except (UserError, duckdb.IOException, duckdb.InvalidInputException):
+                db.execute(query("delivery/lists_in_force").format(file=file))
+            except (UserError, duckdb.Error):
                 continue
             if "views" in tables:  # a title that was viewed since is stale, not forbidden
                 db.execute("""alter view views rename to named_views;
                               create temp view views as select * replace (null::text as user_id) from named_views""")
+            define_blocked(db, project)
             [(blocked,)] = db.execute(
-                "select count(*) from lists where list_has_any(?::text[], [series, item_id])",
-                [list(project.publish.blocked)],
+                "select count(*) from lists semi join blocked_series using (series)"
             ).fetchall()
             breaks = [broken_rules(db, project, period), blocked and f"{blocked:,} rows are blocked"]
             return ", ".join(filter(None, breaks)) or None

@@ -8,7 +8,7 @@ sets/<name>/*.parquet
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -109,10 +109,6 @@ class Destination:
                 self.files.makedirs(self._folder(publication), exist_ok=True)
             self.files.put_file(str(file), self._in(publication, file.name))
 
-    def download(self, publication: str, file: Path) -> None:
-        with self.explained():
-            self.files.get_file(self._in(publication, file.name), str(file))
-
     def write_manifest(self, manifest: Manifest) -> None:
         """Finish a set, and remove the files that its manifest does not name."""
         folder, fields = self._folder(manifest.publication), manifest.model_dump(mode="json")
@@ -125,17 +121,17 @@ class Destination:
     def point_at(self, manifest: Manifest) -> None:
         self._replace(self.root, "latest", _pointer(manifest.publication))
 
-    def make_room(self, in_force: Manifest | None) -> list[str]:
-        """Remove the sets that are unfinished, unreadable or oldest. Return what to tell."""
-        spared, whole, notes = in_force and in_force.publication, [], []
+    def make_room(self, in_force: Manifest | None, served: Collection[str]) -> list[str]:
+        """Remove the sets that killed runs left unfinished, and the oldest. Name the old ones that are damaged."""
+        spared, finished, notes = in_force and in_force.publication, [], []
         for name in (names := self.sets()):
-            try:
-                whole += [name] if self.manifest(name) else []
-            except DamagedError as error:
-                notes += (
-                    [] if name == spared else [f"{error} Nobody could read that old set, so it is removed."]
-                )
-        for name in set(names) - {*whole[1 - KEPT_SETS :], spared}:
+            if name in served or self.is_finished(name):
+                finished.append(name)
+                try:
+                    self.whole_manifest(name)
+                except DamagedError as error:
+                    notes += [] if name == spared else [f"{error} That set is no longer in force."]
+        for name in set(names) - {*finished[1 - KEPT_SETS :], spared}:
             self.remove(name)
         return notes
 

@@ -11,7 +11,7 @@ from recsys_dagster.delivery.lists import attach_inputs, define_lists, list_figu
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.ownership import mark_at, owner_mark, refuse_unless_owner
 from recsys_dagster.delivery.period import Period, next_period, period_of
-from recsys_dagster.delivery.serving_log import Entry, enter, entry_of, log_rows, settle
+from recsys_dagster.delivery.serving_log import Entry, enter, entry_of, log_rows, publications, settle
 from recsys_dagster.delivery.shards import write_set
 from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
@@ -167,7 +167,9 @@ class _Publisher:
             if any(problems.values()):
                 raise RejectedError(f"The set of lists for {cutoff}", problems)
 
-            self.notes += destination.make_room(latest)
+            self.notes += destination.make_room(
+                latest, {entry["publication"] for entry in publications(store)}
+            )
             write_set(db, project, destination, manifest)
             if faults := damaged_files(store, destination, manifest):
                 raise UserError(f"The upload failed, and `latest` was not moved. {' '.join(faults)}")
