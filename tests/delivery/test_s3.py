@@ -75,7 +75,8 @@ def test_publish_roll_back_and_forget_in_a_bucket(live, bucket):
     manifest, rows = consume("s3://lists/home", **bucket)
     assert manifest["cutoff"] == str(OLDER)
 
-    assert command(live, "forget", "--user", PERSON).exit_code == 0
+    forgotten = command(live, "forget", "--user", PERSON, "--also", live.project.folder / "out")
+    assert forgotten.exit_code == 0, forgotten.output
     assert consume("s3://lists/home", **bucket)[1] == [row for row in rows if row.get("user_id") != PERSON]
     files = fsspec.filesystem("s3", **bucket)
     assert not any(PERSON.encode() in files.cat_file(path) for path in files.find("lists"))
