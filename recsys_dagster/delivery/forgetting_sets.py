@@ -9,9 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.core import split_protocol
-from pydantic import ValidationError
 
-from recsys_dagster.delivery.destination import KEPT_SETS, Destination
+from recsys_dagster.delivery.destination import KEPT_SETS, DamagedError, Destination
 from recsys_dagster.delivery.manifest import Manifest, Shard
 from recsys_dagster.delivery.old_versions import remove_old_versions
 from recsys_dagster.delivery.shards import upload_shard
@@ -107,7 +106,7 @@ class Cleaning:
         try:
             latest = self.destination.latest()
         except UserError:
-            return  # damaged, and it holds no ID
+            return  # `latest` holds no ID, and each set tells of its own faults
         if latest and latest.project == self.project.name and latest.publication not in self.on_record:
             self.receipt.add(
                 "left",
@@ -117,12 +116,10 @@ class Cleaning:
 
     def _manifest(self, name: str) -> Manifest | None:
         """Return None if it is absent or damaged, but raise if the destination does not answer."""
-        with self.destination.explained():
-            try:
-                path = f"{self.destination.root}/sets/{name}/manifest.json"
-                return Manifest.model_validate_json(self.destination.files.cat_file(path))
-            except (FileNotFoundError, ValidationError):
-                return None
+        try:
+            return self.destination.manifest(name)
+        except DamagedError:
+            return None
 
     def _remove_set(self, name: str) -> None:
         _record_deleted(self.store, self.receipt, [name])
@@ -131,9 +128,7 @@ class Cleaning:
         self.receipt.add("removed", self._place(name), f"a set with no readable manifest {REPUBLISH}")
 
     def _clean_set(self, manifest: Manifest) -> None:
-        folder, files = f"{self.destination.root}/sets/{manifest.publication}", self.destination.files
-        with self.destination.explained():
-            present = {path.rpartition("/")[2] for path in files.ls(folder, detail=False)}
+        present = set(self.destination.listing(manifest.publication))
         before = list(manifest.shards)
         for number, shard in enumerate(before):
             if shard.path in present:

@@ -205,6 +205,18 @@ def test_damaged_files_that_can_be_rebuilt_are_removed(live):
     assert forget(live).exit_code == 0
 
 
+@pytest.mark.parametrize("name", ["manifest.json", "lists-*"])
+def test_publish_repairs_the_set_in_force_after_its_damaged_file_is_removed(live, name):
+    others = [row for row in consume(live)[1] if row.get("user_id") != PERSON]
+    for file in live.store.derived.rglob(f"{OLDER}.duckdb"):
+        file.unlink()  # to be quick
+    cut_short(max((live.project.folder / "out" / "sets").glob(f"*/{name}")))
+    result = forget(live)
+    assert (result.exit_code, "run `recsys publish`" in result.output) == (0, True)
+    assert command(live, "publish").exit_code == 0
+    assert consume(live)[1] == others
+
+
 def test_damaged_records_are_kept_and_named_and_stop_nothing_else(published):
     store = published.store
     mark_forgotten(store, "an earlier leaver")
