@@ -131,3 +131,14 @@ def test_quotes_are_plain_text_only_where_they_enclose_nothing(export, tenth, qu
     rows = [f"{item(n)}\t{tenth if n == 10 else title(n)}" for n in range(ITEMS)]
     (export.folder / "items.tsv").write_text("\n".join(["item_id\ttitle", *rows]))
     assert export.propose()["items"].get("quote") == quote
+
+
+def test_a_title_is_not_taken_for_a_mark(export):
+    export.items(title=lambda n: title(n) if n else "Unknown", genres=["Drama", "?", "Unknown"])
+    assert export.propose()["items"]["null_values"] == ["?"]
+
+
+def test_a_log_in_a_file_that_is_not_read_does_not_pass_for_no_log(export):
+    export.items()
+    (export.folder / "plays.xlsx").write_bytes(b"PK")
+    assert "plays.xlsx" in export.question()[0]

@@ -41,6 +41,7 @@ def test_every_sign_that_an_item_is_gone_counts(export):
         expired=marked(0, "true", "false"),
         Published=marked(1, -1, 1),
         phase=marked(2, "Draft", "Live"),
+        deleted_at=marked(7, "2024-01-01", ""),
         stock=marked(3, 0, 7),
         type=marked(4, "trailer", "film"),
         is_adult=marked(5, 1, 0),
@@ -48,7 +49,7 @@ def test_every_sign_that_an_item_is_gone_counts(export):
         license_end=marked(6, "2020-01-01", "N/A"),
     )
     assert export.propose()["items"]["card"] == ["type", "status"]
-    assert f"Eligible items: {ITEMS - 7}." in export.check()
+    assert f"Eligible items: {ITEMS - 8}." in export.check()
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,8 @@ def test_every_sign_that_an_item_is_gone_counts(export):
             "max_rating",
         ),
         ({"rating": [1, 3, 5, 10], "size": ["S", "M", "L"]}, {"age": ["18-24"]}, None, None),
+        ({"is_adult": [1, 0]}, {"age": [9, 40]}, "is_adult", "age"),
+        ({"is_adult": [1, 0]}, {"age": [1, 40]}, None, None),
         ({"for_kids": [1, 0]}, {"is_kids": ["true", "false"]}, "for_kids", "is_kids"),
     ],
 )
@@ -100,6 +103,7 @@ def test_a_title_s_regions_are_a_rule_and_its_country_is_not(export):
         ({"rating": RATINGS}, {"age": [40], "is_kids": [1, 0]}, "is_kids"),
         ({}, {"max_rating": ["PG", "R"]}, "max_rating"),
         ({"status": ["A", "B"]}, None, "status"),
+        ({"is_live": [1, 0, 0, 0, 0]}, None, "is_live"),
         ({"region": ["US", "GB"]}, None, "region"),
         ({"series": ["Dune Books", "Moon Books"]}, None, "series"),
     ],

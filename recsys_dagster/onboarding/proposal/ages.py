@@ -12,7 +12,7 @@ from recsys_dagster.sources.ages import is_unrated, years
 from recsys_dagster.sources.conversion import Cell, convert
 
 ADULT = 18
-USUAL_LIMITS = {0, 3, 6, 7, 10, 12, 13, 14, 15, 16, 17, 18, 21}
+USUAL_LIMITS = {0, 3, 4, *range(6, 19), 21}
 Codes = dict[str, int]
 
 
@@ -26,12 +26,8 @@ def age_rule(items: Keyed | None, users: Keyed | None, answers: Answers) -> tupl
     if ratings:
         rating = _strictest_rating(items.table, ratings, codes, answers)
         _ask_about_unknown_codes(items.table, rating, codes, "items.min_age", answers)
-    elif adult_flags and users and user_columns(users):
-        rating = adult_flags.pop(0)
-        codes = _flag_codes(rating, ADULT, 0) | codes
-    elif _flags(items, "kids") and users and user_columns(users):
-        rating = _flags(items, "kids")[0]
-        codes = _flag_codes(rating, 0, ADULT) | codes
+    elif users and (flag := _flag_as_rating(items, users)):
+        rating, codes = flag[0], flag[1] | codes
     else:
         _ask_if_children_are_marked(items, users, answers)
         return {"exclude_if": [one.name for one in adult_flags]}, {}
@@ -73,8 +69,8 @@ def _holds_ratings(table: Surveyed, column: Column, codes: Codes) -> bool:
         return _holds_codes(table, column, codes) or is_read or (is_named and len(audiences) > 1)
     numbers = {float(value) for value in column.common if re.fullmatch(r"\d+(\.0)?", value)}
     are_limits = len(numbers) == column.distinct and numbers <= USUAL_LIMITS and max(numbers) > 10
-    is_ladder = len(numbers) > 2 and ADULT in numbers and not named([column], "episode", "season", "stock")
-    return are_limits and (is_named or is_ladder)
+    is_ladder = 2 < len(numbers) < 7 and ADULT in numbers and bool(numbers & {0, 16})
+    return are_limits and (is_named or (is_ladder and not named([column], "episode", "stock", "duration")))
 
 
 def _holds_codes(table: Surveyed, column: Column, codes: Codes) -> bool:
@@ -112,6 +108,15 @@ def _flag_codes(flag: Column, if_true: int, if_false: int) -> Codes:
     """The other spelling is there for the day when a row first has it."""
     yes, no = matching(flag.common, YES) or ["true"], matching(flag.common, NO) or ["false"]
     return dict.fromkeys(yes, if_true) | dict.fromkeys(no, if_false)
+
+
+def _flag_as_rating(items: Keyed, users: Keyed) -> tuple[Column, Codes] | None:
+    """Return a flag that parts children's titles from the rest, and its codes, unless they would misread an age."""
+    limits = user_columns(users)
+    ages = {value for one in limits if one not in _flags(users, "kids") for value in one.common}
+    flags = [(one, _flag_codes(one, ADULT, 0)) for one in _flags(items, "adult")]
+    flags += [(one, _flag_codes(one, 0, ADULT)) for one in _flags(items, "kids")]
+    return next((one for one in flags if limits and not any(one[1].get(age) for age in ages)), None)
 
 
 def _inline(codes: dict[str, object]) -> str:

@@ -23,15 +23,16 @@ EXTRA = "trailers?|teasers?|(.*_)(trailer|teaser)|previews?|promo(tional)?s?|hoo
 NOT_REAL = "(wc_)?(test(ing|er)?(_account|_user)?|qa|bot|internal|staging|cancell?ed|refunded|failed|voided)"
 NOT_A_VIEW = (
     f"{EXTRA}|(.*_)?(impression|shown|search(ed)?|scroll|hover|pause[d]?|seek|skip(ped)?|heartbeat|ping|error"
-    "|buffer(ing)?|session|first|log_?(in|out)|sign_?(in|up)|identify|remove[d]?|refund(ed)?|return(ed)?|dislike[d]?"
+    "|buffer(ing)?|session|first_(visit|open)|log_?(in|out)|sign_?(in|up)|identify|remove[d]?|refund(ed)?|return(ed)?|dislike[d]?"
     "|unlike|down|hide|cancel(led)?|list|watchlist|wishlist(ed)?|promotion|engagement|trailer|preview|ad)(_.*)?"
 )
 A_VIEW = (
     "(.*_)?((page|screen|detail)?view|play|watch|read|listen|click|select|open|stream|start|stop|resum|progress"
-    "|complet|finish|scrobble|download|purchas|buy|bought|order|transaction|rent|borrow|loan|checkout|(addto)?cart"
+    "|complet|finish|scrobble|download|purchas|buy|bought|order|transaction|rent|borrow|loan|checkout|(addto)?cart|added"
     "|like|love|favou?rite|star|rat(e|ing)|review|share|bookmark|follow|comment)[a-z]*(_.*)?"
 )
 NOTICEABLE = 0.02
+FEWEST_ON_OFFER = 0.3  # is_live may mark broadcasts, and a stock of 0 a shop that counts none
 
 
 def matching(values: Iterable[str], words: str) -> list[str]:
@@ -103,7 +104,10 @@ def _unwanted(column: Column) -> list[str]:
         return list(column.common)
     if column.distinct > 10 or named([column], "title", "genre", "surface"):
         return []
-    return matching(column.common, f"{EXTRA}|{NOT_REAL}" if named([column], "kind") else "trailers?|teasers?")
+    return matching(
+        column.common,
+        f"{EXTRA}|{NOT_REAL}|impression|search" if named([column], "kind") else "trailer|teaser|impression",
+    )
 
 
 def _setting(key: str, *tests: str) -> str:
@@ -130,25 +134,35 @@ def _is_withheld(column: Column) -> bool:
     return len(matching(column.common, OFF_OFFER)) > len(matching(column.common, "cancell?ed"))
 
 
+def _on_offer(column: Column) -> str | None:
+    """Return the test that a status or a stock stands for, if its values leave no doubt."""
+    if named([column], "stock") and column.numbers > MOSTLY:
+        sold_out = sum(column.common[value] for value in matching(column.common, NO)) / column.filled
+        is_counted = 1 - sold_out >= FEWEST_ON_OFFER
+        return f"coalesce(try_cast({_name(column)} as double), 1) > 0" if is_counted else None
+    on_air = matching(column.common, ON_AIR)
+    here = matching(column.common, f"{ON_OFFER}|{YES}") + on_air
+    here += matching(column.common, "cancell?ed") if on_air else []
+    is_known = {*column.common} <= {*here, *matching(column.common, f"{OFF_OFFER}|{NO}"), "-1"}
+    is_usual = sum(column.common[value] for value in here) >= FEWEST_ON_OFFER * column.filled
+    return _among(column, here) if is_known and is_usual and column.full > MOSTLY else None
+
+
 def availability(items: Keyed, answers: Answers) -> Keys:
     """Return `exclude_if` and `eligible_if`."""
     gone = [one for one in named(items.others, "gone") if one.times < MOSTLY]
     keys: Keys = {"exclude_if": [one.name for one in gone if one.flags > 0.5]}
     if "items.eligible_if" in answers:
         return keys
-    stocks = [one for one in named(items.others, "stock") if one.numbers > MOSTLY]
-    tests = [f"coalesce(try_cast({_name(one)} as double), 1) > 0" for one in stocks]  # empty: not counted
-    tests += [f"{_name(one)} is null" for one in named(items.others, "gone_since") if one.full < 1]
+    tests = [f"{_name(one)} is null" for one in named(items.others, "gone_since") if one.full < 1]
     for one in named(items.others, "kind"):
         if extras := one.has_few_values and matching(one.common, "trailers?|teasers?"):
             tests.append(_none_of(one, extras))
     unclear = [one for one in gone if one.flags <= 0.5]
-    for one in status_columns(items) + [one for one in named(items.others, "stock") if one.is_text]:
-        here = matching(one.common, f"{ON_OFFER}|{YES}|{ON_AIR}")
-        known = here + matching(one.common, f"{OFF_OFFER}|{NO}") + ["-1"]
-        if here and one.full > MOSTLY and {*one.common} <= {*known}:
-            tests.append(_among(one, here))
-        elif one.distinct > 1 or one.full <= MOSTLY or {*one.common} <= {*known}:
+    for one in dict.fromkeys(status_columns(items) + named(items.others, "stock")):
+        if test := _on_offer(one):
+            tests.append(test)
+        elif one.distinct > 1 or one.full <= MOSTLY or matching(one.common, f"{OFF_OFFER}|{NO}"):
             unclear.append(one)
     for one in unclear:
         gaps = f", and is empty in {1 - one.full:.0%} of the rows" * (one.full <= MOSTLY)

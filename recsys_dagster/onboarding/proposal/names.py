@@ -142,7 +142,7 @@ _PRIVATE = {
         "(.*_)?(id|key|guid|uuid|url|uri|link|slug|handle|image|thumbnail|poster|path|file|filename|folder|sku"
         "|barcode|hash|checksum|ip|address|comment|remark|memo|todo|review)s?",
         "(.*_)?(private|internal|confidential|secret|admin|staff|ops|qa|moderat[a-z]*|legal|password|token|my"
-        "|e?_?mails?|phone|telephone|tel|mobile|fax|contacts?|owners?|uploader|assignee|manager|approver|reviewer"
+        "|e?_?mails?|phone|telephone|tel|mobile|fax|contacts?|owners?|uploader|curator|maintainer|submitter|assignee|manager|approver|reviewer"
         "|contract|deal|licen[cs]ors?|licen[cs]e|royalt(y|ies)|price|cost|fee|margin|revenue|budget|supplier"
         "|invoice|payment|billing|account|login|username|users?|viewers?|visitors?|customers?)(_.*)?",
         "(?!(tasting|flavou?r|liner|show|release|scent)_)(.*_)?notes?(_.*)?",

@@ -50,17 +50,14 @@ def _ask_about_stray_rules(cast: Cast, answers: Answers) -> None:
         if cast.items and table.find(cast.items.key[0].name) and not named(table.columns, "user"):
             rules += named(table.columns, "here", "gone", "stock", "available_until")
         if rules:
+            choices = {
+                "If it is the catalogue": [f"items.path={table.pattern(answers.folder)}", "items.key=COLUMN"]
+            }
             own = cast.items.table.pattern(answers.folder) if cast.items else ""
             raise answers.ask(
-                f"{rules[0].name} in {table.name} looks like a rule, but that file is neither the catalogue nor "
-                "the table of users. Join the column to one of those.",
-                {
-                    "If it is the catalogue": [
-                        f"items.path={table.pattern(answers.folder)}",
-                        "items.key=COLUMN",
-                    ],
-                    "To go without it": [f"items.path={own}"],
-                },
+                f"{rules[0].name} in {table.name} looks like a rule, but rules are read only from the catalogue "
+                "and the table of users. Export the column in one of those.",
+                (choices if table in cast.unused else {}) | {"To go without it": [f"items.path={own}"]},
             )
 
 
@@ -120,7 +117,7 @@ def _items(items: Keyed, cast: Cast, answers: Answers) -> Keys:
     columns = [one for one in items.table.columns if one is not items.key[0]]
     numbers = [one for one in columns if one.numbers > MOSTLY]
     ruled = [
-        *named(columns, "offer", "gone", "stock", "series", "season", "blocked_region", "available_until"),
+        *named(columns, "offer", "gone", "stock", "series", "blocked_region", "available_until"),
         *rating_columns(items, {}),
         *status_columns(items),
         *region_columns(items, cast.users),

@@ -24,6 +24,7 @@ def series_keys(items: Keyed, answers: Answers) -> Keys:
         )
         if groups:
             cause = f"{groups[0].name} in {items.table.name} groups items ({groups[0].examples})."
+            cause += " An item that is in no group needs an empty cell there." * bool(placeholders(groups[0]))
         raise answers.ask(
             cause,
             {

@@ -14,14 +14,14 @@ ENOUGH_USERS = 100  # fewer make a window's metrics too noisy to compare
 ENOUGH_WINDOWS = 6  # to train on, validate and evaluate
 
 
-def pace(db: Connection, views: Log) -> tuple[date | None, int, str]:
+def pace(db: Connection, views: Log, time_format: str | None) -> tuple[date | None, int, str]:
     """Return the log's first date, the shortest horizon in which enough users come back, and why."""
     month_first = db.execute(rf"""
         select bool_or(regexp_matches({views.time.sql}, '^\d\d?[/-](1[3-9]|[23]\d)[/-]\d{{4}}'))
         from {views.table.relation}""").fetchall()[0][0]
     readings = [f"text_time({views.time.sql}, '12:00', '{'%m/%d/%Y' if month_first else '%d/%m/%Y'}')"]
-    if views.time.time_format:
-        readings.append(f"try_strptime({views.time.sql}, {literal(views.time.time_format)})")
+    if time_format:
+        readings.insert(0, f"try_strptime({views.time.sql}, {literal(time_format)})")
     db.execute(f"""
         create temp table visits as
         select distinct {views.user.sql} as user_id, coalesce({", ".join(readings)})::date as day

@@ -109,23 +109,22 @@ def _describe(table: Surveyed) -> None:
 
 
 def _marks_for_no_value(table: Surveyed) -> list[str]:
-    """A mark counts in every column, and empty allows most. So not NA if it is a region, nor a title."""
+    """A mark counts in every column, and an empty rule allows most. So not NA if it is a region, nor a title."""
 
-    def marks(columns: list[Column]) -> set[str]:
-        return {value for one in columns for value in one.common if re.fullmatch(NO_VALUE, value)}
+    def found(columns: list[Column], marks: str) -> dict[str, int]:
+        cells = f"select unnest([{', '.join(one.sql for one in columns)}]::text[]) as text from {table.relation}_raw"
+        sql = f"select text, count(*) from ({cells}) where regexp_full_match(text, ?) group by text"
+        return dict(table.db.execute(sql, [marks]).fetchall()) if columns else {}
 
-    places = named(table.columns, "rights_region", "region", "place")
-    titles = [one for one in named(table.columns, "title")[:1] if one.distinct == one.filled]
-    meant = (
-        marks(titles)
-        if named(table.columns, "user")
-        else marks(titles + places + named(table.columns, "gone"))
-    )
-    ends = [one.sql for one in named(table.columns, "available_until", "end")]
-    open_ends = table.value(f"""
-        select list(distinct text) from (select unnest([{", ".join(ends)}]::text[]) as text from {table.relation}_raw)
-        where regexp_full_match(text, {literal(OPEN_END)})""")
-    return sorted({*marks(table.columns), *(open_ends or [])} - meant - (marks(places) & {"NA"}))
+    marks = {value for one in table.columns for value in one.common if re.fullmatch(NO_VALUE, value)}
+    marks |= {*found(named(table.columns, "available_until", "end"), OPEN_END)}
+    if not marks:
+        return []
+    rules = found(named(table.columns, "rights_region", "region", "place", "gone"), f"{NO_VALUE}|{OPEN_END}")
+    if named(table.columns, "user"):  # a user without a region gets least
+        return sorted(marks - ({*rules} & {"NA"}))
+    titles = found(named(table.columns, "title")[:1], NO_VALUE)
+    return sorted(marks - {*rules} - {mark for mark, count in titles.items() if count <= 2})
 
 
 def _with_time_format(db: Connection, column: Column) -> Column:

@@ -25,6 +25,8 @@ from recsys_dagster.store import Connection, connect, literal
 from recsys_dagster.store.activity import scratch_folder
 
 GENERATED_PROFILES = 100
+OTHER_TABLES = (".xlsx", ".xls", ".ods", ".dat", ".data", ".inter")
+TO_READ = "Export a spreadsheet as CSV, and add .csv or .tsv to the name of a text file."
 REASONS = {
     "timezone": "A guess. Days end in this zone, and times without a zone are read in it.",
     "first_cutoff": "The date of the first view.",
@@ -48,14 +50,17 @@ def write_project_file(paths: Sequence[str], target: Path, answers: Answers) -> 
     unread = ", ".join(sorted(file.name for file in found if not file_format(file))[:10])
     if not files:
         raise UserError(
-            f"None of these files is named as Parquet, CSV, TSV or JSON Lines: {unread}. Export a spreadsheet "
-            "as CSV, and add .csv or .tsv to the name of a text file."
+            f"None of these files is named as Parquet, CSV, TSV or JSON Lines: {unread}. {TO_READ}"
         )
     blank = Project.model_construct(file=target, name="", first_cutoff=date.min)
     with scratch_folder() as scratch, connect(blank) as db:
         define_macros(db)
         try:
             cast = cast_tables(survey(db, files, scratch, answers), answers)
+            if not cast.views and any(file.suffix.lower() in OTHER_TABLES for file in found):
+                raise UserError(
+                    f"Found no log. It may be among the files that are not read: {unread}. {TO_READ}"
+                )
             document, reasons = _propose(db, cast, answers)
         except duckdb.InvalidInputException as error:
             raise damaged("the files", error) from None
@@ -92,7 +97,8 @@ def _propose(db: Connection, cast: Cast, answers: Answers) -> tuple[dict[str, Ke
     today = datetime.now(UTC).date()
     if cast.views:
         db.execute(f"set timezone = {literal(zone)}")
-        first, horizon, reasons["horizon_days"] = pace(db, cast.views)
+        time_format = answers.get("views.time_format", cast.views.time.time_format)
+        first, horizon, reasons["horizon_days"] = pace(db, cast.views, time_format)
         top |= {"first_cutoff": first or today - timedelta(days=365), "horizon_days": horizon}
         if not first:
             reasons["first_cutoff"] = "Set it to the log's first date."
