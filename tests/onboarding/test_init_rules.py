@@ -63,6 +63,7 @@ def test_every_sign_that_an_item_is_gone_counts(export):
             "max_rating",
         ),
         ({"rating": [1, 3, 5, 10], "size": ["S", "M", "L"]}, {"age": ["18-24"]}, None, None),
+        ({"rating": ["U", 12, 15, 15, 18, 18]}, {"limit": ["12+", "18+"]}, "rating", "limit"),
         ({"is_adult": [1, 0]}, {"age": [9, 40]}, "is_adult", "age"),
         ({"is_adult": [1, 0]}, {"age": [1, 40]}, None, None),
         ({"for_kids": [1, 0]}, {"is_kids": ["true", "false"]}, "for_kids", "is_kids"),

@@ -1,19 +1,20 @@
 """Propose the age rule: how titles are rated, and what each user may see."""
 
-import re
-
 import tomlkit
 
 from recsys_dagster.onboarding.proposal.answers import Answers, Keys
 from recsys_dagster.onboarding.proposal.conditions import NO, YES, matching
 from recsys_dagster.onboarding.proposal.names import named
+from recsys_dagster.onboarding.proposal.ratings import (
+    ADULT,
+    Codes,
+    flag_columns,
+    rating_columns,
+    user_columns,
+    years_sql,
+)
 from recsys_dagster.onboarding.proposal.tables import MOSTLY, Column, Keyed, Surveyed
-from recsys_dagster.sources.ages import is_unrated, years
-from recsys_dagster.sources.conversion import Cell, convert
-
-ADULT = 18
-USUAL_LIMITS = {0, 3, 4, *range(6, 19), 21}
-Codes = dict[str, int]
+from recsys_dagster.sources.ages import is_unrated
 
 
 def age_rule(items: Keyed | None, users: Keyed | None, answers: Answers) -> tuple[Keys, Keys]:
@@ -22,7 +23,7 @@ def age_rule(items: Keyed | None, users: Keyed | None, answers: Answers) -> tupl
         return {}, {}
     codes: Codes = answers.get("items.age_codes") or {}
     ratings = items.table.find(*answers.names("items.min_age")) or rating_columns(items, codes)
-    adult_flags = _flags(items, "adult")
+    adult_flags = flag_columns(items, "adult")
     if ratings:
         rating = _strictest_rating(items.table, ratings, codes, answers)
         _ask_about_unknown_codes(items.table, rating, codes, "items.min_age", answers)
@@ -32,7 +33,7 @@ def age_rule(items: Keyed | None, users: Keyed | None, answers: Answers) -> tupl
         _ask_if_children_are_marked(items, users, answers)
         return {"exclude_if": [one.name for one in adult_flags]}, {}
     age, codes = _users_age(users, rating, codes, answers) if users else (None, codes)
-    rated = _years(items.table, rating, codes)
+    rated = years_sql(items.table, rating, codes)
     if not age and "items.min_age" not in answers and not _any(items.table, f"{rated} = 0"):
         raise answers.ask(
             f"Every title is restricted by {rating.name}, and no user's age is known, so every list would be empty.",
@@ -46,62 +47,8 @@ def age_rule(items: Keyed | None, users: Keyed | None, answers: Answers) -> tupl
     return keys, {"age": age.name} if age else {}
 
 
-def rating_columns(items: Keyed, codes: Codes) -> list[Column]:
-    """Return the columns that hold age ratings, by name or by their values. Stars out of ten are none."""
-    told = [one for one in named(items.others, "min_age") if one.flags < MOSTLY or one.numbers > MOSTLY]
-    seen = [one for one in items.others if one.has_few_values and _holds_ratings(items.table, one, codes)]
-    return list(dict.fromkeys(told + seen))
-
-
-def user_columns(users: Keyed) -> list[Column]:
-    """Return the columns that say what a user may see."""
-    coded = [one for one in users.others if one.is_text and one.has_few_values]
-    limits = [one for one in named(users.others, "max_rating") if one.flags < MOSTLY]
-    ages = named(users.others, "age") + [one for one in coded if _holds_codes(users.table, one, {})]
-    return list(dict.fromkeys(limits + ages + _flags(users, "kids")))
-
-
-def _holds_ratings(table: Surveyed, column: Column, codes: Codes) -> bool:
-    is_named = bool(named([column], "maybe_min_age"))
-    if column.numbers < 1 or (any("+" in value for value in column.common) and is_named):
-        audiences = matching(column.common, "kids?|child(ren)?|teens?|adults?|mature")
-        is_read = is_named and _readable(table, column, codes) > 0.5 and column.numbers < MOSTLY
-        return _holds_codes(table, column, codes) or is_read or (is_named and len(audiences) > 1)
-    numbers = {float(value) for value in column.common if re.fullmatch(r"\d+(\.0)?", value)}
-    are_limits = len(numbers) == column.distinct and numbers <= USUAL_LIMITS and max(numbers) > 10
-    is_ladder = 2 < len(numbers) < 7 and ADULT in numbers and bool(numbers & {0, 16})
-    return are_limits and (is_named or (is_ladder and not named([column], "episode", "stock", "duration")))
-
-
-def _holds_codes(table: Surveyed, column: Column, codes: Codes) -> bool:
-    """M, G and 12 could be sizes or sexes, so it takes a code such as PG or TV-14."""
-    is_telling = any(
-        re.match(r"(?i)(tv|pg|nc|fsk|pegi|usk|ma?|r)[- _]?\d|tv[- _]|pg$|12a$", one) for one in column.common
-    )
-    return is_telling and _readable(table, column, codes) > 0.5
-
-
-def _years(table: Surveyed, column: Column, codes: Codes) -> str:
-    """Return the SQL by which a run reads the column."""
-    texts = table.value(
-        f"select list(distinct {column.sql}) from {table.relation} where {column.sql} is not null"
-    )
-    ages = {text: age for text in texts if (age := years(text, codes)) is not None}
-    return convert(Cell(column.sql, "VARCHAR", in_text_file=True, ages=ages), "age")
-
-
-def _readable(table: Surveyed, column: Column, codes: Codes) -> float:
-    return float(
-        table.value(f"select count({_years(table, column, codes)}) / {column.filled} from {table.sample}")
-    )
-
-
 def _any(table: Surveyed, test: str) -> bool:
     return bool(table.value(f"select bool_or({test}) from {table.relation}"))
-
-
-def _flags(source: Keyed, role: str) -> list[Column]:
-    return [one for one in named(source.others, role) if one.flags > MOSTLY]
 
 
 def _flag_codes(flag: Column, if_true: int, if_false: int) -> Codes:
@@ -113,9 +60,9 @@ def _flag_codes(flag: Column, if_true: int, if_false: int) -> Codes:
 def _flag_as_rating(items: Keyed, users: Keyed) -> tuple[Column, Codes] | None:
     """Return a flag that parts children's titles from the rest, and its codes, unless they would misread an age."""
     limits = user_columns(users)
-    ages = {value for one in limits if one not in _flags(users, "kids") for value in one.common}
-    flags = [(one, _flag_codes(one, ADULT, 0)) for one in _flags(items, "adult")]
-    flags += [(one, _flag_codes(one, 0, ADULT)) for one in _flags(items, "kids")]
+    ages = {value for one in limits if one not in flag_columns(users, "kids") for value in one.common}
+    flags = [(one, _flag_codes(one, ADULT, 0)) for one in flag_columns(items, "adult")]
+    flags += [(one, _flag_codes(one, 0, ADULT)) for one in flag_columns(items, "kids")]
     return next((one for one in flags if limits and not any(one[1].get(age) for age in ages)), None)
 
 
@@ -127,7 +74,7 @@ def _inline(codes: dict[str, object]) -> str:
 def _strictest_rating(table: Surveyed, ratings: list[Column], codes: Codes, answers: Answers) -> Column:
     for one in ratings:
         laxer = (
-            f"coalesce({_years(table, one, codes)}, {ADULT}) < {_years(table, other, codes)}"
+            f"coalesce({years_sql(table, one, codes)}, {ADULT}) < {years_sql(table, other, codes)}"
             for other in ratings
         )
         if one.full >= MOSTLY * max(other.full for other in ratings) and not _any(table, " or ".join(laxer)):
@@ -144,7 +91,7 @@ def _ask_about_unknown_codes(
     """A few stray values are left to the run, which takes them on the safe side."""
     unread = f"""
         select {column.sql}, count(*) from {table.sample}
-        where {column.sql} is not null and {_years(table, column, codes)} is null group by all order by 2 desc, 1"""
+        where {column.sql} is not null and {years_sql(table, column, codes)} is null group by all order by 2 desc, 1"""
     counts = dict(table.db.execute(unread).fetchall())
     unknown = [value for value in counts if not is_unrated(value)]
     if sum(counts[value] for value in unknown) > 0.05 * column.filled and "items.age_codes" not in answers:
@@ -173,15 +120,15 @@ def _ask_if_children_are_marked(items: Keyed, users: Keyed | None, answers: Answ
 
 def _users_age(users: Keyed, rating: Column, codes: Codes, answers: Answers) -> tuple[Column | None, Codes]:
     """Return the column that allows no user more than the others do, and the codes that read it."""
-    table, kids = users.table, _flags(users, "kids")
+    table, kids = users.table, flag_columns(users, "kids")
     if "users.age" in answers:
         return next(iter(table.find(*answers.names("users.age"))), None), codes
     ages = [one for one in user_columns(users) if one not in kids]
     if kids and not ages and rating.flags > MOSTLY and named([rating], "kids"):
         return kids[0], _flag_codes(kids[0], 0, ADULT) | codes
     for one in ages:
-        age = f"least(coalesce({_years(table, one, codes)}, 0), {ADULT})"
-        wrong = [f"{age} > {_years(table, other, codes)}" for other in ages if other is not one]
+        age = f"least(coalesce({years_sql(table, one, codes)}, 0), {ADULT})"
+        wrong = [f"{age} > {years_sql(table, other, codes)}" for other in ages if other is not one]
         wrong += [f"text_flag({flag.sql}) and {age} > 16" for flag in kids]
         if one.full >= MOSTLY * max(other.full for other in ages) and not _any(
             table, " or ".join(wrong) or "false"

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from recsys_dagster.onboarding.proposal.ages import age_rule, rating_columns, user_columns
+from recsys_dagster.onboarding.proposal.ages import age_rule
 from recsys_dagster.onboarding.proposal.answers import Answers, Keys
+from recsys_dagster.onboarding.proposal.availability import availability, status_columns
 from recsys_dagster.onboarding.proposal.cards import card_columns, has_words, public_columns
 from recsys_dagster.onboarding.proposal.casting import Cast
-from recsys_dagster.onboarding.proposal.conditions import availability, status_columns, views_condition
 from recsys_dagster.onboarding.proposal.names import first_named, named, snake_case
+from recsys_dagster.onboarding.proposal.ratings import rating_columns, user_columns
+from recsys_dagster.onboarding.proposal.real_views import views_condition
 from recsys_dagster.onboarding.proposal.regions import region_columns, region_rule, window
 from recsys_dagster.onboarding.proposal.separators import separators
 from recsys_dagster.onboarding.proposal.series import series_keys
