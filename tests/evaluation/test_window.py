@@ -4,6 +4,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from recsys_dagster.orchestration.launch import run_cutoff
+from recsys_dagster.sources.refresh import confirm
 from tests.services import CUTOFF, LAST_DAY, rows
 
 
@@ -22,6 +23,7 @@ def test_a_window_is_open_then_provisional_then_closed(plain):
     def log_ends(days_after_window):
         end = project.end_of(project.window_end(CUTOFF) + timedelta(days=days_after_window))
         pq.write_table(log.filter(pc.less(log["viewed_at"], end)), file)
+        confirm(project, plain.store, "views")
         return rebuilt(plain) - {"views"}
 
     assert log_ends(-1) == {"outcomes", "metrics", "eval_report"}  # the lists stand
@@ -44,6 +46,7 @@ def test_a_window_in_which_nobody_viewed_is_closed_and_unscored(plain):
     project, file = plain.project, plain.project.folder / "views.parquet"
     start, end, at = project.end_of(CUTOFF), project.end_of(project.window_end(CUTOFF)), pc.field("viewed_at")
     pq.write_table(pq.read_table(file, filters=(at < start) | (at >= end)), file)
+    confirm(project, plain.store, "views")
     run_cutoff(plain, CUTOFF)
     assert rows(plain, "select verdict from eval_report") == [("unscored",)]
     assert not rows(plain, "from metrics where metric like 'ndcg%'")

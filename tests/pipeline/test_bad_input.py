@@ -39,12 +39,12 @@ def empty_log(project_file):
     return "views.parquet"
 
 
-def cutoff_before_the_data(project_file):
-    rewrite(project_file.parent / "views.parquet", "from source where viewed_at >= '2025-03-07'")
-    return "2025-03-07"
+def lost_rows(project_file):
+    rewrite(project_file.parent / "views.parquet", "from source where hash(user_id) % 4 > 0")
+    return "views.parquet has lost"
 
 
-FAULTS = [missing_file, missing_column, unknown_key, unreadable_time, empty_log, cutoff_before_the_data]
+FAULTS = [missing_file, missing_column, unknown_key, unreadable_time, empty_log, lost_rows]
 
 
 @pytest.fixture(scope="module")
