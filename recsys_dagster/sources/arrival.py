@@ -1,9 +1,7 @@
 """Which of a source's files have arrived whole, judged before any is opened."""
 
 import glob
-import re
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import takewhile
@@ -14,9 +12,8 @@ from recsys_dagster.project import Project
 from recsys_dagster.sources.confirmations import Confirmations, Finding
 from recsys_dagster.sources.files import find_files, short_name
 from recsys_dagster.sources.roles import Mapping
-from recsys_dagster.sources.shard_names import MARKER, missing_shard, mixed_exports, numbered
+from recsys_dagster.sources.shard_names import MARKER, date_of, missing_shard, mixed_exports, numbered
 
-DATE = re.compile(r"(?<![0-9a-f])(20\d\d)-?(\d\d)-?(\d\d)(?!\d)|(?<!\d)(20\d\d)-(\d\d)-(\d\d)(?!\d)")
 FINISH = "Let the export finish, or export it again."
 CLEAR = "Delete the export's files, and export it again."
 
@@ -62,15 +59,20 @@ class Arrival:
         self.project, self.mapping, self.confirmations = project, mapping, confirmations
         path = mapping.section.path
         self.files = find_files(project.folder, path, f"{mapping.heading} path") if path else []
-        self.ready = ready_through(project) if mapping.time or not mapping.is_archived else None
+        self.is_event_log = bool(mapping.time) and not mapping.is_archived
+        self.is_overwritten = mapping.is_archived and not mapping.time
+        self.ready = None if self.is_overwritten else ready_through(project)
         self.dumps: list[Dump] = []
         self.unfinished: list[Unfinished] = []
         found = self._dated()
         dated = {file for dump in found for file in dump.files}
-        self._check_numbers([file for file in self.files if file not in dated])
+        self.undated = [file for file in self.files if file not in dated]
+        self._check_undated()
         self._sort_dumps(found)
         for files in self.exports:
-            if cause := mixed_exports(files):
+            # Undated files with a snapshot column may be of many dumps.
+            is_one_export = self.is_overwritten or files[0] in dated
+            if is_one_export and (cause := mixed_exports(files, may_grow=self.is_overwritten)):
                 self.refuse_stale(files, cause)
 
     @property
@@ -86,10 +88,10 @@ class Arrival:
 
     @property
     def exports(self) -> list[list[Path]]:
-        """The sets of files that one export of a table should have written."""
+        """The files of a table, by dump and folder."""
         if self.mapping.time:
             return []
-        sets = [self.files] if self.mapping.is_archived else [dump.files for dump in self.dumps]
+        sets = [self.undated, *(dump.files for dump in self.dumps)]
         return [files for one in sets for files in _by_folder(one)]
 
     def name(self, place: Path) -> str:
@@ -118,7 +120,7 @@ class Arrival:
         return None if self.confirmations.cover(finding) else self.confirmations.explain(finding, FINISH)
 
     def _dated(self) -> list[Dump]:
-        if self.mapping.is_archived and not self.mapping.time:
+        if self.is_overwritten:
             return []
         pattern = Path(self.mapping.section.path).expanduser()
         fixed = takewhile(lambda part: not glob.has_magic(part) and "=" not in part, pattern.parts[:-1])
@@ -126,8 +128,8 @@ class Arrival:
         places: dict[date, dict[Path, Path]] = defaultdict(dict)
         for file in self.files:
             within = [place for place in file.parents if root in place.parents]
-            for place in within if self.mapping.time else [*within, file]:
-                if dated := _date_in(place.name):
+            for place in within if self.is_event_log else [*within, file]:
+                if dated := date_of(place):
                     places[dated][file] = place
                     break
         return [Dump(dated, list(its), min(its.values())) for dated, its in sorted(places.items())]
@@ -136,19 +138,16 @@ class Arrival:
         doubted: list[tuple[Dump, str]] = []
         for dump in found:
             cause = self._fault(dump) or self.not_ready(dump.dated, dump is found[-1])
-            if message := cause and self.doubt(
-                dump.dated, self.name(dump.place), cause, self.stamp(dump.files)
-            ):
+            name = self.name(dump.place)
+            if message := cause and self.doubt(dump.dated, name, cause, self.stamp(dump.files)):
                 doubted.append((dump, message))
             else:
                 self.dumps.append(dump)
         left_out: set[Path] = set()
-        is_event_log = self.mapping.time and not self.mapping.is_archived
         for dump, message in doubted:
             later = next((one.dated for one in self.dumps if one.dated > dump.dated), None)
-            self.unfinished.append(
-                Unfinished(dump.dated, later if later and not is_event_log else date.max, message)
-            )
+            until = later if later and not self.is_event_log else date.max
+            self.unfinished.append(Unfinished(dump.dated, until, message))
             if not (later and self.mapping.time):  # among whole days, some views are better than none
                 left_out.update(dump.files)
         self.files = [file for file in self.files if file not in left_out]
@@ -159,31 +158,34 @@ class Arrival:
         earlier = self.dumps[-2:]
         if earlier and all(one.marked_at is not None for one in earlier) and dump.marked_at is None:
             return f"it has no {MARKER}, which the dumps before it have"
-        is_table = self.mapping.is_archived or not self.mapping.time
-        usual = [shards for one in earlier[-1:] for shards in numbered(one.files, is_table)]
-        first = max(map(min, usual), default=None)
-        first = first if first in (0, 1) else None
-        gaps = {missing_shard(shards, first) for shards in numbered(dump.files, is_table)}
-        return min(filter(None, gaps - set(map(missing_shard, usual))), default=None)
+        usual = [shards for one in earlier for shards in numbered(one.files, not self.is_event_log)]
+        starts = set(map(min, usual))
+        first = min(starts) if starts in ({0}, {1}) else None
+        # A day of a log may get files from any of its writer's workers.
+        is_regular = first is not None and len({tuple(sorted(shards)) for shards in usual}) == 1 < len(
+            usual[0]
+        )
+        has_no_gaps = is_regular or not self.is_event_log
+        gaps = {missing_shard(one, has_no_gaps, first) for one in numbered(dump.files, not self.is_event_log)}
+        return min(filter(None, gaps - {missing_shard(one, True) for one in usual}), default=None)
 
-    def _check_numbers(self, undated: list[Path]) -> None:
-        """No earlier dump can stand in for these files, so a gap stops the run."""
-        is_overwritten = self.mapping.is_archived and not self.mapping.time
-        for shards in numbered(undated, any_number=is_overwritten):
-            if cause := missing_shard(shards):
-                text = f"{self.name(Path(self.mapping.section.path))} is not whole, as {cause}."
-                self.confirmations.require(Finding(text, text), FINISH)
+    def _check_undated(self) -> None:
+        """No earlier dump can stand in for these files, so a fault stops the run."""
+        causes = [
+            missing_shard(shards, has_no_gaps="=" not in shards[min(shards)].parent.name)
+            for shards in numbered(self.undated, any_number=self.is_overwritten)
+        ]
+        folders = {file.parent for file in self.undated}
+        unmarked = [folder for folder in folders if not (folder / MARKER).exists()]
+        if len(unmarked) == 1 < len(folders) and not self.is_event_log:
+            causes.append(f"only {short_name(unmarked[0], self.project.folder)} has no {MARKER}")
+        for cause in filter(None, causes):
+            text = f"{self.name(Path(self.mapping.section.path))} is not whole, as {cause}."
+            self.confirmations.require(Finding(text, text), FINISH)
 
     def refuse_stale(self, files: list[Path], cause: str) -> None:
         text = f"{self.name(files[0].parent)} holds a stale shard of an earlier export: {cause}."
         self.confirmations.require(Finding(text, ["stale", self.stamp(files)]), CLEAR)
-
-
-def _date_in(name: str) -> date | None:
-    for found in DATE.finditer(name):
-        with suppress(ValueError):
-            return date(*(int(number) for number in found.groups() if number))
-    return None
 
 
 def _by_folder(files: list[Path]) -> list[list[Path]]:

@@ -12,7 +12,7 @@ from recsys_dagster.sources.arrival import FINISH, Unfinished
 from recsys_dagster.sources.confirmations import Finding
 from recsys_dagster.sources.loading import load
 from recsys_dagster.sources.losses import FEW_ROWS, RESTORE, is_small, max_shrink, rolled_edge
-from recsys_dagster.sources.shard_names import MARKER, numbered
+from recsys_dagster.sources.shard_names import MARKER, numbered, was_added_later
 from recsys_dagster.store import Build
 from recsys_dagster.store.table import About
 
@@ -56,10 +56,8 @@ def whole_dumps(build: Build, archive: Archive) -> list[date]:
         if not cause and whole and following <= today:
             before, after = sizes[whole[-1]], sizes[following]
             if size.is_short_of(before, share) and size.is_short_of(after, share):
-                cause, until = (
-                    f"it has {size.rows:,} rows between {before.rows:,} and {after.rows:,}",
-                    following,
-                )
+                cause = f"it has {size.rows:,} rows between {before.rows:,} and {after.rows:,}"
+                until = following
         if message := cause and arrival.doubt(dated, arrival.name_of_dump(dated), cause, size.rows):
             arrival.unfinished.append(Unfinished(dated, until, message))
         else:
@@ -88,7 +86,7 @@ def _judge_dump_in_force(build: Build, archive: Archive, dated: date, last_two: 
             for one in arrival.unfinished:
                 if one.dated == last_dated:
                     raise UserError(one.message)
-            text = f"{arrival.name_of_dump(last_dated)}: the dump of {last_dated} is gone, and an older one is left."
+            text = f"{arrival.name_of_dump(last_dated)}: the newest dump, of {last_dated}, is gone."
             arrival.confirmations.require(Finding(text, ["gone", last, dated]), RESTORE)
         earlier = [] if last_dated > dated else [Size(*last[1:]), *(earlier if last_dated < dated else [])]
     for before in earlier:
@@ -111,10 +109,8 @@ def refuse_shrink(build: Build, archive: Archive, size: int) -> None:
         arrival.confirmations.require(Finding(text, ["marker", arrival.stamp(arrival.files)]), FINISH)
     if not archive.in_force:
         return
-    now, last = (
-        Size(size, len(arrival.files)),
-        Size(archive.in_force[-1].size, len(before.get("file_sizes", ()))),
-    )
+    now = Size(size, len(arrival.files))
+    last = Size(archive.in_force[-1].size, len(before.get("file_sizes", ())))
     if now.is_short_of(last, max_shrink(archive.mapping)):
         text = (
             f"{name} shrank from {last.rows:,} to {size:,} keys{now.fewer_files(last)}. "
@@ -126,20 +122,24 @@ def refuse_shrink(build: Build, archive: Archive, size: int) -> None:
 def refuse_stale_shards(build: Build, archive: Archive) -> None:
     """Stop if most keys of an export's last shard are also in its others, though no key repeats within it."""
     key, arrival = KEYS[archive.mapping.asset], archive.arrival
-    groups = [shards for files in arrival.exports for shards in numbered(files, any_number=True)]
-    groups = [shards for shards in groups if len(shards) > 1]
+    suspects = [
+        (last, files)
+        for files in arrival.exports
+        if len(files) > 1
+        for shards in numbered(files, any_number=True)
+        if not was_added_later(last := shards[max(shards)], files)
+    ]
     repeats = f"select count(*) > count(distinct hash(dated, {key})) from loaded"
-    if not groups or not build.value(repeats):
+    if not suspects or not build.value(repeats):
         return
     dated = "0 as dump" if archive.mapping.is_archived else "dated as dump"
-    for shards in groups:
-        last = shards[max(shards)]
+    for last, files in suspects:
         _load_apart(build, archive, [last], "apart")
         sql = query("sources/shard_repeats").format(key=key, dated=dated)
         keys, within, elsewhere = build.db.execute(sql).fetchall()[0]
         if keys and elsewhere >= keys / 2 and within <= elsewhere / 20:
             cause = f"{elsewhere:,} of the {keys:,} keys in {last.name} are also in its other shards"
-            arrival.refuse_stale(sorted(shards.values()), cause)
+            arrival.refuse_stale(files, cause)
 
 
 def refuse_short_dump_of_views(build: Build, archive: Archive) -> None:

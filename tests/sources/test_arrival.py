@@ -56,7 +56,7 @@ def test_a_dump_without_its_marker_is_left_out_until_it_has_it(site):
     (folder / "_SUCCESS").unlink()
     assert "no _SUCCESS" in site.refusal()
     shutil.rmtree(folder)
-    assert "2024-01-10 is gone" in site.refusal()
+    assert "of 2024-01-10, is gone" in site.refusal()
 
 
 def test_a_failed_export_holds_up_only_its_own_cutoffs(site):
@@ -172,6 +172,29 @@ def test_sound_dumps_are_read(site):
     dump(site, 6)
     about = site.read()["catalog"]
     assert (about.figures["dumps"], about.problems["newest_dump_whole"]) == (6, None)
+
+
+def test_numbers_that_count_no_shards_are_no_gap(site):
+    site.configure(views={"path": "log"})
+    for day, workers in {1: [0], 2: [1, 2], 3: [2, 7], 8: [1, 5]}.items():
+        site.write(f"items/items_2024-01-{day:02}.csv", f"id,day\ni0,2024-01-{day:02}\n")
+        site.write(f"log/part-202401{day:02}.csv", "user,item,time\n")
+        for worker in workers:
+            site.write(f"log/2024/01/{day}/part.{worker}.csv", f"user,item,time\nu,i0,2024-01-{day:02}\n")
+    assert [about.facts["unfinished"] for about in site.read().values()] == [[], []]
+    site.write("log/2024/01/8/_SUCCESS", "")
+    site.read()
+    assert whole(site) == date(2024, 1, 8)
+
+
+def test_dumps_in_undated_folders_are_checked_too(site):
+    for run, day in (("first", 5), ("second", 10)):
+        for name in PARTS[:2]:
+            site.write(f"items/{run}/{name}", f"id,day\ni0,2024-01-{day:02}\n" if day == 10 else "id,day\n")
+    site.write("items/first/_SUCCESS", "")
+    assert "only items/second has no _SUCCESS" in site.refusal()
+    site.write("items/second/_SUCCESS", "")
+    assert "items/second holds a stale shard" in site.refusal()
 
 
 def test_a_marked_day_of_views_is_whole_and_an_unmarked_one_is_awaited(site):
