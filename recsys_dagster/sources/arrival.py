@@ -36,9 +36,9 @@ class Dump:
 
 @dataclass(frozen=True)
 class Unfinished:
-    dated: date
+    since: date
     until: date
-    """The cutoffs from `dated` to the day before this one need it."""
+    """The cutoffs from `since` to the day before this one need it."""
     message: str
 
 
@@ -119,6 +119,13 @@ class Arrival:
         finding = Finding(f"{name}: the dump of {dated} is not whole, as {cause}.", [dated, identity], dated)
         return None if self.confirmations.cover(finding) else self.confirmations.explain(finding, FINISH)
 
+    def first_cutoff_needing(self, dump: Dump, is_faulty: bool = True) -> date:
+        """A dump of `last_time` views is the only one to hold the days since the dump before it."""
+        known = [one.dated for one in self.dumps if one.dated < dump.dated]
+        if not (known and self.mapping.time and self.mapping.is_archived):
+            return dump.dated
+        return max(known if is_faulty or not self.ready else [*known, self.ready]) + timedelta(days=1)
+
     def _dated(self) -> list[Dump]:
         if self.is_overwritten:
             return []
@@ -135,20 +142,21 @@ class Arrival:
         return [Dump(dated, list(its), min(its.values())) for dated, its in sorted(places.items())]
 
     def _sort_dumps(self, found: list[Dump]) -> None:
-        doubted: list[tuple[Dump, str]] = []
+        doubted: list[tuple[Dump, str, bool]] = []
         for dump in found:
-            cause = self._fault(dump) or self.not_ready(dump.dated, dump is found[-1])
-            name = self.name(dump.place)
+            fault = self._fault(dump)
+            cause, name = fault or self.not_ready(dump.dated, dump is found[-1]), self.name(dump.place)
             if message := cause and self.doubt(dump.dated, name, cause, self.stamp(dump.files)):
-                doubted.append((dump, message))
+                doubted.append((dump, message, bool(fault)))
             else:
                 self.dumps.append(dump)
         left_out: set[Path] = set()
-        for dump, message in doubted:
+        for dump, message, is_faulty in doubted:
             later = next((one.dated for one in self.dumps if one.dated > dump.dated), None)
             until = later if later and not self.is_event_log else date.max
-            self.unfinished.append(Unfinished(dump.dated, until, message))
-            if not (later and self.mapping.time):  # among whole days, some views are better than none
+            self.unfinished.append(Unfinished(self.first_cutoff_needing(dump, is_faulty), until, message))
+            # A log's rows may belong to days that are whole, and some views are better than none.
+            if not self.mapping.time or (is_faulty and not later):
                 left_out.update(dump.files)
         self.files = [file for file in self.files if file not in left_out]
         if left_out and not self.files:

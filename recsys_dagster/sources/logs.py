@@ -9,7 +9,7 @@ from recsys_dagster.sources.limits import MAX_ID_BYTES
 from recsys_dagster.sources.loading import load, refuse_longer
 from recsys_dagster.sources.losses import keep_events, keep_last_views
 from recsys_dagster.sources.roles import Mapping
-from recsys_dagster.sources.short_dumps import refuse_short_dump_of_views
+from recsys_dagster.sources.short_dumps import judge_newest_dump_of_views
 from recsys_dagster.store import Build, literal
 
 
@@ -27,7 +27,7 @@ def write_log(build: Build, mapping: Mapping, files: list[Path], archive: Archiv
     longest_id = "greatest(strlen(user_id), strlen(item_id))"
     refuse_longer(build, mapping, loaded, longest_id, MAX_ID_BYTES, "an ID of {} bytes")
     if mapping.is_archived:
-        refuse_short_dump_of_views(build, archive)
+        judge_newest_dump_of_views(build, archive)
         keep_last_views(build, archive)
     else:
         keep_events(build, archive, loaded)

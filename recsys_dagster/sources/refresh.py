@@ -138,7 +138,7 @@ def _describe_arrival(build: Build, arrival: Arrival) -> None:
     facts["file_sizes"] = {str(short_name(file, folder)): file.stat().st_size for file in arrival.files}
     facts["unfinished"] = [list(map(str, astuple(one))) for one in arrival.unfinished]
     newest_whole = max((dump.dated for dump in arrival.dumps), default=date.min)
-    awaited = [one.dated for one in arrival.unfinished if one.until == date.max and one.dated > newest_whole]
+    awaited = [one.since for one in arrival.unfinished if one.until == date.max and one.since > newest_whole]
     marked = marked_through(build.project, arrival.dumps)
     facts["awaited"], facts["marked"] = str(min(awaited, default="")), str(marked or "")
     for one in arrival.unfinished:
@@ -147,8 +147,8 @@ def _describe_arrival(build: Build, arrival: Arrival) -> None:
 
 def _refuse_unfinished(cutoff: date, drafts: dict[str, Draft]) -> None:
     for draft in drafts.values():
-        for dated, until, message in draft.about.facts["unfinished"]:
-            if dated <= cutoff.isoformat() < until:
+        for since, until, message in draft.about.facts["unfinished"]:
+            if since <= cutoff.isoformat() < until:
                 raise UserError(f"The cutoff {cutoff} cannot be built yet. {message}")
 
 

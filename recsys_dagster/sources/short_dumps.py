@@ -84,7 +84,7 @@ def _judge_dump_in_force(build: Build, archive: Archive, dated: date, last_two: 
         last_dated = date.fromisoformat(last[0])
         if last_dated > dated:  # an older dump would bring withdrawn titles back
             for one in arrival.unfinished:
-                if one.dated == last_dated:
+                if one.since == last_dated:
                     raise UserError(one.message)
             text = f"{arrival.name_of_dump(last_dated)}: the newest dump, of {last_dated}, is gone."
             arrival.confirmations.require(Finding(text, ["gone", last, dated]), RESTORE)
@@ -142,8 +142,8 @@ def refuse_stale_shards(build: Build, archive: Archive) -> None:
             arrival.refuse_stale(files, cause)
 
 
-def refuse_short_dump_of_views(build: Build, archive: Archive) -> None:
-    """Stop if the newest dump of a `last_time` table lacks views that the one before has."""
+def judge_newest_dump_of_views(build: Build, archive: Archive) -> None:
+    """The newest dump of a `last_time` table is unfinished if it lacks views that the one before has."""
     arrival = archive.arrival
     if len(arrival.dumps) < 2:
         return
@@ -157,8 +157,10 @@ def refuse_short_dump_of_views(build: Build, archive: Archive) -> None:
     is_whole_table = build.value(query("sources/is_whole_table"))
     build.db.execute("drop table dump_before; drop table newest_dump")
     if is_whole_table and not is_small(archive.mapping, lost, known):
-        text = f"{arrival.name(newest.place)} lacks {lost:,} of the {known:,} rows of the dump before it."
-        arrival.confirmations.require(Finding(text, [newest.dated, lost]), FINISH)
+        cause = f"it lacks {lost:,} of the {known:,} rows of the dump before it"
+        if message := arrival.doubt(newest.dated, arrival.name(newest.place), cause, lost):
+            arrival.dumps.remove(newest)
+            arrival.unfinished.append(Unfinished(arrival.first_cutoff_needing(newest), date.max, message))
 
 
 def _load_apart(build: Build, archive: Archive, files: list[Path], table: str) -> None:

@@ -163,10 +163,20 @@ def test_impressions_and_events_roll_and_are_guarded_too(site):
 
 
 @pytest.mark.parametrize("kept", [ROWS[1::2], []], ids=["half", "empty"])
-def test_a_dump_of_views_that_lacks_rows_of_the_one_before_stops_the_run(site, kept):
+def test_a_dump_of_views_that_lacks_rows_of_the_one_before_holds_up_its_days(site, kept):
     site.configure(views={"path": "dumps", "time": None, "last_time": "time"})
-    write(site, ROWS[:380], "dumps/2024-01-19/all.csv")
+    write(site, ROWS[:300], "dumps/2024-01-15/all.csv")
     write(site, kept, "dumps/2024-01-20/all.csv")
-    assert "dumps/2024-01-20 lacks" in site.refusal()
+    site.read(date(2024, 1, 15))
+    assert "2024-01-20 is not whole, as it lacks" in site.refusal(date(2024, 1, 16))
     write(site, ROWS[20:], "dumps/2024-01-20/all.csv")
     assert site.read(date(2024, 1, 20))["views"].facts["rows"] == len(ROWS)
+
+
+def test_a_dump_of_views_that_is_dated_by_its_export_still_gives_the_day_that_is_ready(site):
+    site.configure(ready_file="ready/{date}", views={"path": "dumps", "time": None, "last_time": "time"})
+    write(site, ROWS[:300], "dumps/2024-01-16/all.csv")
+    write(site, ROWS, "dumps/2024-01-21/all.csv")
+    site.write("ready/2024-01-20", "")
+    assert site.read(date(2024, 1, 20))["views"].facts["rows"] == len(ROWS)
+    assert "ready/2024-01-21" in site.refusal(date(2024, 1, 21))
