@@ -10,6 +10,7 @@ from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store.activity import working
+from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.store.reading import latest_cutoff
 from recsys_dagster.workspace import Workspace
 
@@ -29,7 +30,7 @@ def publish_by_hand(
     recorded = [entry["cutoff"] for entry in publications(store)]
     cutoff = cutoff or (latest.cutoff if latest else recorded[-1] if recorded else latest_cutoff(store))
     notes = []
-    with working(store):
+    with working(store), damage_explained(store, cutoff):
         try:
             if not as_last_read:
                 refresh_sources(project, store)

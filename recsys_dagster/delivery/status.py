@@ -23,6 +23,7 @@ from recsys_dagster.sources.completeness import whole_through
 from recsys_dagster.sources.files import find_files
 from recsys_dagster.sources.roles import mappings
 from recsys_dagster.store import Store
+from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.store.prune import bytes_in
 
 DAY = timedelta(days=1)
@@ -30,7 +31,8 @@ DAY = timedelta(days=1)
 
 def status(project: Project, store: Store, runs: dict[date, str]) -> tuple[list[str], list[str]]:
     """Return the lines to print, and the alarms. `runs` has the cutoffs that failed or are running."""
-    published, alarms = _published(project, store)
+    with damage_explained(store):
+        published, alarms = _published(project, store)
     sections = {
         "Sources": _sources(project, store),
         "Cutoffs": _cutoffs(project, store, runs),

@@ -11,6 +11,7 @@ from recsys_dagster.orchestration.assets.delivery import PUBLICATION, TAKE_OVER_
 from recsys_dagster.orchestration.automation import CUTOFF_JOB
 from recsys_dagster.orchestration.graph import build_definitions
 from recsys_dagster.project import Project
+from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.workspace import Workspace
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -51,14 +52,15 @@ def run_cutoff(
     if instance:
         instance.add_event_listener(run_id, on_event)
     try:
-        return job.execute_in_process(
-            partition_key=cutoff.isoformat(),
-            instance=instance,
-            run_id=run_id,
-            run_config=QUIET,
-            tags=LOCATION | ({TAKE_OVER_TAG: "true"} if take_over else {}),
-            asset_selection=list(selection) if up_to or not publish else None,
-        )
+        with damage_explained(workspace.store, cutoff):
+            return job.execute_in_process(
+                partition_key=cutoff.isoformat(),
+                instance=instance,
+                run_id=run_id,
+                run_config=QUIET,
+                tags=LOCATION | ({TAKE_OVER_TAG: "true"} if take_over else {}),
+                asset_selection=list(selection) if up_to or not publish else None,
+            )
     except dg.Failure as failure:
         raise UserError(failure.description) from None
     except dg.DagsterResourceFunctionError as error:

@@ -11,6 +11,7 @@ import dagster as dg
 from recsys_dagster.orchestration.instance import open_instance
 from recsys_dagster.orchestration.launch import check_cutoff, run_cutoff
 from recsys_dagster.orchestration.run_lifetime import close_killed_runs
+from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import Workspace
 
@@ -27,7 +28,8 @@ def run_and_report(
         count = f" ({number} of {len(cutoffs)})" if len(cutoffs) > 1 else ""
         click.secho(f"{workspace.project.name} at {cutoff}{count}", bold=True, err=True)
         result = run_with_progress(workspace, cutoff, publish, take_over)
-        click.echo("\n".join(["", *_figures(workspace, cutoff), *_remarks(result), ""]))
+        with damage_explained(workspace.store, cutoff):
+            click.echo("\n".join(["", *_figures(workspace, cutoff), *_remarks(result), ""]))
     click.echo("\n".join(_whereabouts(workspace, cutoffs[-1])))
 
 

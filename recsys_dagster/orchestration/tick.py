@@ -19,6 +19,7 @@ from recsys_dagster.orchestration.run_lifetime import PRUNE_TAG, REASON_TAG, STO
 from recsys_dagster.sources.completeness import whole_through
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store.activity import is_idle, rehearsal
+from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.workspace import Workspace
 
 
@@ -32,9 +33,10 @@ def tick(
     due, renewal, errors = Agenda({}, None), None, []
     with nullcontext(workspace.store) if is_on else rehearsal(workspace.store) as store:
         try:
-            if is_idle(workspace.store):  # a run has just read them, and must not have them change under it
-                refresh_sources(project, store)
-            due = agenda(project, store, today, whole_through(project, store), failed)
+            with damage_explained(store):
+                if is_idle(workspace.store):  # a run has just read them, and they must not change under it
+                    refresh_sources(project, store)
+                due = agenda(project, store, today, whole_through(project, store), failed)
         except UserError as error:  # a broken export must not let the published lists run past their rights
             errors.append(error)
         try:

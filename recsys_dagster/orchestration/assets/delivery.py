@@ -13,6 +13,7 @@ from recsys_dagster.orchestration.run_lifetime import REASON_TAG
 from recsys_dagster.packaged import code_version
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store.checks import RejectedError
+from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.workspace import Workspace
 
 PUBLICATION = "publication"
@@ -37,7 +38,8 @@ def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefin
     def publication(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
         """The lists under the newest catalogue and user rows, delivered to `[publish] path` and logged."""
         project, store, tags = workspace.project, workspace.store, context.run.tags
-        with user_errors_as_failures():
+        cutoff = date.fromisoformat(context.partition_key)
+        with user_errors_as_failures(), damage_explained(store, cutoff):
             try:
                 if context.run.asset_selection == {context.asset_key}:  # it must still see the newest rows
                     refresh_sources(project, store)
@@ -47,7 +49,6 @@ def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefin
                 # A broken export must not let the schedule's lists run past their rights.
                 context.log.warning(f"Publishing with the rows last read. {error}")
             try:
-                cutoff = date.fromisoformat(context.partition_key)
                 outcome = publish(project, store, cutoff, take_over=TAKE_OVER_TAG in tags)
             except RejectedError as rejection:
                 yield from _results(rejection.problems)
