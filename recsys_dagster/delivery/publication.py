@@ -11,7 +11,15 @@ from recsys_dagster.delivery.lists import attach_inputs, define_lists, list_figu
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.ownership import mark_at, owner_mark, refuse_unless_owner
 from recsys_dagster.delivery.period import Period, next_period, period_of
-from recsys_dagster.delivery.serving_log import Entry, enter, entry_of, log_rows, publications, settle
+from recsys_dagster.delivery.serving_log import (
+    Entry,
+    enter,
+    entry_of,
+    log_rows,
+    publications,
+    rows_file,
+    settle,
+)
 from recsys_dagster.delivery.shards import write_set
 from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
@@ -151,12 +159,7 @@ class _Publisher:
             self._refuse_unfit(cutoff, tables)
             manifest, period = _draft(db, project, tables, cutoff, latest)
             manifest.owner = owner_mark(project, destination)
-            same = {"project", "owner", "fingerprint", "valid_until"}
-            if (
-                latest
-                and not self.faults
-                and latest.model_dump(include=same) == manifest.model_dump(include=same)
-            ):
+            if self._is_in_force(manifest):
                 self.notes.append(f"The lists of {cutoff} in {destination.name} are up to date.")
                 return
 
@@ -179,6 +182,13 @@ class _Publisher:
             enter(store, self._entry(manifest))
             self.notes += [*self._told(manifest), *list_notes(db, project, figures)]
         self.latest, self.faults, self.figures = manifest, [], figures
+
+    def _is_in_force(self, draft: Manifest) -> bool:
+        """A set that this store has no rows of could not be checked against later rules."""
+        if not self.latest or self.faults or not rows_file(self.store, self.latest.publication).exists():
+            return False
+        same = {"project", "owner", "fingerprint", "valid_until"}
+        return self.latest.model_dump(include=same) == draft.model_dump(include=same)
 
     def _refuse_unfit(self, cutoff: date, tables: dict[str, Table]) -> None:
         is_newer = not self.latest or cutoff > self.latest.cutoff

@@ -33,12 +33,12 @@ def status(project: Project, store: Store, runs: dict[date, str]) -> tuple[list[
     """Return the lines to print, and the alarms. `runs` has the cutoffs that failed or are running."""
     with damage_explained(store):
         published, alarms = _published(project, store)
-    sections = {
-        "Sources": _sources(project, store),
-        "Cutoffs": _cutoffs(project, store, runs),
-        "Published": published,
-        "Disk": _disk(store),
-    }
+        sections = {
+            "Sources": _sources(project, store),
+            "Cutoffs": _cutoffs(project, store, runs),
+            "Published": published,
+            "Disk": _disk(store),
+        }
     lines = [f"{project.name}, in {store.home} (times in {project.timezone})"]
     for heading, rows in sections.items():
         lines += ["", heading, *(f"  {row}" for row in rows)]

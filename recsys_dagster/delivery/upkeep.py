@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from recsys_dagster.delivery.freshness import cutoff_states
-from recsys_dagster.delivery.serving_log import publications
+from recsys_dagster.delivery.serving_log import last_delivered_cutoff, publications
 from recsys_dagster.project import Project
 from recsys_dagster.ranking import training_cache
 from recsys_dagster.ranking.training_set import earlier_cutoffs
@@ -26,7 +26,10 @@ def _prunable(project: Project, store: Store, keep_days: int) -> list[Path]:
     """The cutoff in force stays, to be republished, and so do those whose metrics are still to come."""
     if not (built := store.cutoffs("recommendations")):
         return []
-    oldest = date.fromordinal(max(built[-1].toordinal() - keep_days, 1))
+    newest = min(
+        built[-1], (project.publish and last_delivered_cutoff(store)) or date.max
+    )  # not a refused one
+    oldest = date.fromordinal(max(newest.toordinal() - keep_days, 1))
     spared = [entry["cutoff"] for entry in publications(store)[-1:]]
     spared += [state.cutoff for state in cutoff_states(project, store) if state.is_open]
     oldest_trained = min(earlier_cutoffs(project, oldest, date.min), default=date.min)

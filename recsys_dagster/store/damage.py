@@ -18,12 +18,13 @@ from recsys_dagster.store.records import open_record
 
 @contextmanager
 def damage_explained(store: Store, cutoff: date | None = None) -> Iterator[None]:
-    """If reading fails, search the sources, the cutoff's tables, the caches and the records for damage."""
+    """If reading fails, search the tables of `cutoff` (or of all), the caches and the records for damage."""
     try:
         with machine_errors_explained():  # a full disk is no damage
             yield
     except (duckdb.Error, pa.ArrowException, OSError, UnicodeDecodeError):
         tables = [store.path(asset, cutoff) for asset in store.assets(cutoff)]
+        tables = tables if cutoff else list(store.derived.glob("*/*.duckdb"))
         if damaged := list(filter(_is_damaged, [*tables, *store.derived.rglob("*.parquet")])):
             for file in damaged:
                 file.unlink(missing_ok=True)

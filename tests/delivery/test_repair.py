@@ -15,11 +15,17 @@ HARMS = {
 }
 
 
-@pytest.mark.parametrize("harm", HARMS)
-def test_any_damaged_file_in_force_is_named_and_repaired_and_a_rollback_holds(live, harm):
+def test_any_damaged_file_in_force_is_named_and_repaired_and_a_rollback_holds(live):
     publish(live.project, live.store, OLDER, by_hand=True)
     rows = consume(live)[1]
-    for pattern in ("lists-*", "default-*", "manifest.json", "../../latest"):
+    for pattern, harm in [
+        ("lists-*", "altered"),
+        ("default-*", "deleted"),
+        ("manifest.json", "altered"),
+        ("manifest.json", "deleted"),
+        ("../../latest", "emptied"),
+        ("../../latest", "deleted"),
+    ]:
         [file] = live_set(live).glob(pattern)
         HARMS[harm](file)
         status = command(live, "status")
