@@ -192,9 +192,8 @@ def test_a_cutoff_for_far_fewer_users_is_refused_but_keeps_no_banned_title_in_fo
 def test_a_fault_in_the_filter_is_stopped_by_the_independent_check(live, monkeypatch):
     before, real = consume(live), lists.define_item_rules
 
-    def faulty(db, *arguments):
-        real(db, *arguments)
-        db.execute("update item_rules set rule = null")
+    def faulty(db, project, today, *arguments):
+        real(db, project, YESTERDAY, *arguments)
 
     monkeypatch.setattr(lists, "define_item_rules", faulty)
     add_dump(live, f"series_id = '{most_listed(live)}' as is_blacklist")
