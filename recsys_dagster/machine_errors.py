@@ -69,7 +69,7 @@ def _is_the_machines(error: BaseException) -> bool:
 
 def _arose_in_a_plugin(error: BaseException) -> bool:
     """Whether it passed through code that is neither this package nor a library."""
-    folders = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), Path(__file__).parent)
+    folders = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), str(Path(__file__).parent))
     files = (Path(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__))
     return any(
         file.is_absolute()
