@@ -9,6 +9,7 @@ import pytest
 
 from recsys_dagster.onboarding.simulation.experiment_demo import START_DAY, run_experiment_demo
 from recsys_dagster.onboarding.simulation.service import Service
+from recsys_dagster.sources.refresh import confirm
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import open_workspace
 from tests import services
@@ -33,6 +34,11 @@ def entries(folder):
     return log.groupby("user_id").agg(
         arm=("arm", "first"), arms=("arm", "nunique"), entered=("served_from", "min")
     )
+
+
+def confirm_loss(folder, source):
+    workspace = open_workspace(folder / "project.toml")
+    confirm(workspace.project, workspace.store, source)
 
 
 def report(file):
@@ -78,6 +84,7 @@ def test_logs_that_lose_half_of_one_arm_stop_the_test(demo, tmp_path, log, count
     for file in (folder / log).iterdir():
         rows = pd.read_parquet(file)
         rows[~rows.user_id.isin(lost)].to_parquet(file, index=False)
+    confirm_loss(folder, log)
     found, table = report(folder / "project.toml")
     assert set(found.verdict) == {"stop"}
     assert counted in table.about.problems["sample_ratio"]
@@ -86,6 +93,7 @@ def test_logs_that_lose_half_of_one_arm_stop_the_test(demo, tmp_path, log, count
 def test_late_figures_and_edited_goals_are_told(demo, tmp_path):
     folder = shutil.copytree(demo, tmp_path / "copy")
     (folder / "figures" / f"{LAST}.parquet").unlink()
+    confirm_loss(folder, "events")
     found, table = report(services.configure(folder / "project.toml", experiment={"primary": "views"}))
     assert set(found.day) == {1}
     notes = " ".join(table.about.notes)
