@@ -13,18 +13,18 @@ import pyarrow as pa
 from harness import Bench, heading, row
 from threadpoolctl import threadpool_limits
 
-from recsys_dagster.dataset.scene import Scene, Timeline
+from recsys_dagster.dataset.timeline import Dataset, Timeline
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features import Feature, FeatureTable, all_features, features_of, roles_of
 from recsys_dagster.ranking.labels import window_after
-from recsys_dagster.ranking.model import Ranker
+from recsys_dagster.ranking.ranker import Ranker
 from recsys_dagster.ranking.replay import ndcg_of, replay
-from recsys_dagster.ranking.simple_orders import POPULARITIES, best_order
 from recsys_dagster.ranking.training_set import USERS_PER_CUTOFF, earlier_cutoffs, is_enough
 from recsys_dagster.retrieval.merge import retrieve
-from recsys_dagster.retrieval.routes import KINDS, routes_of
+from recsys_dagster.retrieval.routes import built_in, routes_of
+from recsys_dagster.retrieval.simple_orders import POPULARITIES, best_order
 from recsys_dagster.statistics.intervals import paired_interval
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import open_workspace
@@ -82,8 +82,8 @@ def variants_of(project: Project) -> list[list[Variant]]:
         same_candidates.append(changed(f"with {added}", "ranking", features=(*names, *optional)))
 
     groups, depths = [same_candidates], project.retrieval.depths(project.list_size)
-    for name, kind in KINDS.items():
-        if name != "popularity" and kind.for_project(name, project):  # popularity cannot be turned off
+    for name, own in built_in(project).items():
+        if name != "popularity" and own:  # popularity cannot be turned off
             label, depth = ("without", 0) if name in depths else ("with", ADDED_DEPTH)
             routes = project.retrieval.routes | {name: depth}
             groups.append([changed(f"{label} the `{name}` route", "retrieval", routes=routes)])
@@ -106,18 +106,20 @@ def ablation(bench: Bench, cutoffs: dict[str, list[str]]) -> None:
             users = np.concatenate([_score(timeline, groups, cutoff) for cutoff in held_out])
             windows = f"{len(held_out)} windows from {held_out[0]} to {last}, {len(users):,} user-windows."
             heading(f"Ablation: {name}", f"{windows} {NOTE}", *COLUMNS)
-            _print(groups, users, timeline.scene(held_out[-1]))
+            _print(groups, users, timeline.dataset(held_out[-1]))
         store.remove()
 
 
-def _replayed(group: list[Variant], scene: Scene, window, sample_negatives: bool, totals=None) -> pa.Table:
+def _replayed(
+    group: list[Variant], dataset: Dataset, window, sample_negatives: bool, totals=None
+) -> pa.Table:
     """Replay once, with every feature that any of the group needs."""
     widest = max(group, key=lambda variant: len(variant.features))
-    replayed = replay(widest.project, scene, window, sample_negatives)
+    replayed = replay(widest.project, dataset, window, sample_negatives)
     rows = replayed.rows
     if totals is not None:
         totals.append({order: ndcg.sum() for order, ndcg in replayed.order_ndcg.items()})
-    cutoffs = pa.array(np.full(len(rows), scene.cutoff, "datetime64[D]"))
+    cutoffs = pa.array(np.full(len(rows), dataset.cutoff, "datetime64[D]"))
     return rows.append_column("user_id", rows["user_code"]).append_column("cutoff", cutoffs)
 
 
@@ -134,10 +136,10 @@ def _train(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> Non
         wanting = [place for place, pool in enumerate(pools) if not is_enough(counts[place], len(pool))]
         if not wanting:
             break
-        scene = timeline.scene(earlier)
-        window = window_after(timeline, scene, USERS_PER_CUTOFF)
+        dataset = timeline.dataset(earlier)
+        window = window_after(timeline, dataset, USERS_PER_CUTOFF)
         for place in wanting:
-            pools[place].append(_replayed(groups[place], scene, window, True, None if place else totals))
+            pools[place].append(_replayed(groups[place], dataset, window, True, None if place else totals))
             counts[place] += len(pools[place][-1]["user_code"].unique())
     for group, pool in zip(groups, pools, strict=True):
         for variant in group if pool else ():
@@ -150,10 +152,10 @@ def _train(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> Non
 
 def _score(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> np.ndarray:
     """Add one window to each variant's NDCG, and return its users. One with no retrieved positive scores 0."""
-    scene = timeline.scene(cutoff)
-    window = window_after(timeline, scene, USERS_PER_WINDOW)
+    dataset = timeline.dataset(cutoff)
+    window = window_after(timeline, dataset, USERS_PER_WINDOW)
     for group in groups:
-        rows = _replayed(group, scene, window, sample_negatives=False)
+        rows = _replayed(group, dataset, window, sample_negatives=False)
         reached = np.isin(window.user_codes, rows["user_code"].to_numpy())
         for variant in group:
             held, ndcg = _examples(timeline, rows, variant), np.zeros(len(reached))
@@ -164,19 +166,19 @@ def _score(timeline: Timeline, groups: list[list[Variant]], cutoff: date) -> np.
     return window.user_codes
 
 
-def _print(groups: list[list[Variant]], users: np.ndarray, scene: Scene) -> None:
+def _print(groups: list[list[Variant]], users: np.ndarray, dataset: Dataset) -> None:
     defaults = np.concatenate(groups[0][0].ndcg)
-    codes = np.flatnonzero(scene.users.lengths)
+    codes = np.flatnonzero(dataset.users.lengths)
     codes = codes[:: max(len(codes) // TIMED_USERS, 1)][:TIMED_USERS]
     for group in groups:
         routes, start = routes_of(group[0].project), time.process_time()
         for route in routes:
-            route.fit(scene, len(scene.users))
+            route.fit(dataset, len(dataset.users))
         fitting = time.process_time() - start
         for variant in group:
-            features, seconds = FeatureTable(variant.features, scene.titles), []
+            features, seconds = FeatureTable(variant.features, dataset.titles), []
             for _ in range(3):
-                start, batch = time.process_time(), scene.batch(codes)
+                start, batch = time.process_time(), dataset.batch(codes)
                 candidates = retrieve(routes, batch)
                 variant.ranker.score(features(batch, candidates))
                 seconds.append(time.process_time() - start)

@@ -18,8 +18,8 @@ from tabulate import tabulate
 
 from recsys_dagster.content.encoder import embed
 from recsys_dagster.llm.judge import Request, judge_for
-from recsys_dagster.llm.profiles import generate_profiles
 from recsys_dagster.project import load_project
+from recsys_dagster.sources.generated_profiles import generate_profiles
 from recsys_dagster.store import Store
 
 ARTICLES, READERS = 300, 100

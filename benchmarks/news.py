@@ -24,7 +24,7 @@ def measure(workspace: Workspace, cutoff: date) -> dict[str, object]:
 
     db, tables = open_cutoff(workspace.project, workspace.store, cutoff, ["metrics"])
     values = dict(db.execute("select system || ' ' || metric, value from metrics").fetchall())
-    figures = tables["metrics"].about.figures
+    figures = tables["metrics"].figures
 
     def with_interval(table: str, system: str, metric: str) -> str:
         where = f"system = '{system}' and metric = '{metric}'"

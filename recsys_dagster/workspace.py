@@ -1,17 +1,10 @@
 """Which project and store a command works on."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from recsys_dagster.project import Project, load_project
-from recsys_dagster.store import Store
-
-
-@dataclass(frozen=True)
-class Workspace:
-    project: Project
-    store: Store
+from recsys_dagster.store import Store, Workspace
 
 
 def open_workspace(project_file: Path | str | None = None, home: Path | str | None = None) -> Workspace:

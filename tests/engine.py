@@ -4,25 +4,26 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from recsys_dagster.dataset.scene import SCENE_INPUTS, Timeline
+from recsys_dagster.dataset.timeline import Known, Timeline
 from recsys_dagster.project.ranking import Ranking
+from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.store.reading import open_cutoff
 from tests import services
 
-SCENE_ASSETS = ["eligible_items", "user_histories"]
+DATASET_ASSETS = ["eligible_items", "user_histories"]
 
 
 @contextmanager
 def timeline_of(workspace, cutoff=services.CUTOFF, project=None):
     project = project or workspace.project
-    assets = [name for name in workspace.store.assets(cutoff) if name in SCENE_INPUTS]
+    assets = [name for name in workspace.store.assets(cutoff) if name in Known._fields]
     db, _ = open_cutoff(project, workspace.store, cutoff, assets)
     with db:
         yield Timeline(db, project, cutoff)
 
 
-def everyone(scene):
-    return scene.batch(scene.users.traits["code"])
+def everyone(dataset):
+    return dataset.batch(dataset.users.traits["code"])
 
 
 def column(db, sql):
@@ -39,11 +40,11 @@ def with_ranking(project, **settings):
     return project.model_copy(update={"ranking": Ranking(**settings)})
 
 
-def facts(workspace, asset, cutoff=services.CUTOFF):
-    return about(workspace, asset, cutoff).facts
+def ranker_of(workspace, cutoff=services.CUTOFF):
+    return ranker_of(workspace, cutoff).read_as(TrainedRanker)
 
 
 def about(workspace, asset, cutoff=services.CUTOFF):
     db, tables = open_cutoff(workspace.project, workspace.store, cutoff, [asset])
     with db:
-        return tables[asset].about
+        return tables[asset]

@@ -10,7 +10,7 @@ from pathlib import Path
 import duckdb
 import pyarrow.parquet as pq
 
-from recsys_dagster.delivery.serving_log import publications
+from recsys_dagster.store.serving_log import publications
 from recsys_dagster.workspace import open_workspace
 from tests import services
 from tests.live_service import command, consume, lists_of

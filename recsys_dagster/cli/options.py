@@ -12,7 +12,7 @@ import click
 from recsys_dagster.errors import UserError
 
 if TYPE_CHECKING:
-    from recsys_dagster.workspace import Workspace
+    from recsys_dagster.store import Workspace
 
 
 class Date(click.ParamType):

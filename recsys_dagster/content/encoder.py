@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from tokenizers import Tokenizer
 
-from recsys_dagster.content.model import Model, locate_model, unloadable
+from recsys_dagster.content.locating import Model, locate_model, unloadable
 from recsys_dagster.content.scripts import in_foreign_script, known_letters
 from recsys_dagster.content.vector_cache import VectorCache
 from recsys_dagster.content.vectors import as_column, as_matrix

@@ -5,10 +5,10 @@ A template is lines of text with `{column}` in them. A line whose columns are al
 
 import re
 
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError, suggestion
 from recsys_dagster.project import Project
 from recsys_dagster.store import literal
-from recsys_dagster.store.table import digest
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 GENERATED = ("description", "tags", "themes", "mood")

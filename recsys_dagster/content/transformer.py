@@ -20,7 +20,7 @@ from sentence_transformers.util import batch_to_device
 from tokenizers import Tokenizer
 
 from recsys_dagster.content.cpu import single_threaded_workers, use_onednn
-from recsys_dagster.content.model import Model
+from recsys_dagster.content.locating import Model
 
 WIDTH_STEP = 4
 # Small batches stay in the processor's cache; a GPU wants large ones.

@@ -7,7 +7,7 @@ from typing import Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_dagster.content.model import Model
+from recsys_dagster.content.locating import Model
 from recsys_dagster.store import Store
 from recsys_dagster.store.files import PARTIAL, atomically
 

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.sources.as_of import define_as_of
-from recsys_dagster.store import Build, Connection, literal
+from recsys_dagster.store import Connection, Table, fetch_value, literal
 
 USERS = "select user_id, age, offers, region from users_now"
 SAME_EVERYWHERE = """
@@ -13,6 +13,8 @@ SAME_EVERYWHERE = """
         item_id, region, offer, min_age, available_from, available_until,
         barring_rule(withdrawn, excluded_by, available_from, available_until) as rule
     from items_now cross join user_regions"""
+# Of every row, so that the audiences of one cutoff are the same at any instant.
+RATINGS = "select coalesce(min_age, 18) as min_age from catalog"
 NO_LICENCES = "select '' as item_id, '' as region, null::timestamptz as licensed_until where false"
 
 
@@ -41,7 +43,11 @@ def define_item_rules(
                    select region from ({people}) where region is not null union select ''""")
     _define_terms(db, project, cutoff)
     db.execute(f"create or replace temp table item_rules as {query('dataset/item_rules')}")
-    db.execute(query("dataset/audiences").format(people=people))
+    db.execute(
+        query("dataset/audiences").format(
+            people=people, ratings=RATINGS if items and items.min_age else "select 0 as min_age"
+        )
+    )
 
 
 def _define_macros(db: Connection, project: Project, instant: datetime, until: datetime) -> None:
@@ -71,28 +77,22 @@ def _define_terms(db: Connection, project: Project, cutoff: date) -> None:
     db.execute(f"create or replace temp table item_terms as {terms}", parameters)
 
 
-def write_eligible_items(build: Build) -> None:
-    define_item_rules(build.db, build.project, build.cutoff)
-    build.db.execute("""
-        create table eligible_items as
-        select item_id, series, title, genres, offer, offer_rank, min_age from item_rules
-        where rule is null order by item_id;
-        create table ineligible_items as
-        select item_id, series, rule from item_rules where rule is not null order by item_id;
-        create table eligible_titles as from playable order by all;
-        create table audience_members as
-        select user_id, audience from members where user_id is not null order by user_id""")
-    eligible = build.value("select count(*) from eligible_items")
-    build.figures(eligible=eligible, ineligible=build.value("select count(*) from ineligible_items"))
-    if not eligible:
-        build.note(
+def write_eligible_items(db: Connection, project: Project, cutoff: date) -> Table:
+    define_item_rules(db, project, cutoff)
+    db.execute(query("dataset/eligible_items"))
+    counts = {
+        name: fetch_value(db, f"select count(*) from {name}_items") for name in ("eligible", "ineligible")
+    }
+    table, items = Table(figures=counts), project.items
+    if not counts["eligible"]:
+        table.notes.append(
             "No item is eligible at this cutoff, so every list is empty. See ineligible_items for why."
         )
-    items = build.project.items
-    if items and (items.available_until or items.exclude_if or items.min_age):
-        oldest = build.value("select min(dated) from item_rules")
-        if oldest and oldest > build.cutoff:
-            build.note(
+    if items and (items.available_until or items.exclude_if or items.eligible_if or items.min_age):
+        oldest = fetch_value(db, "select min(dated) from item_rules")
+        if oldest and oldest > cutoff:
+            table.notes.append(
                 f"The oldest catalogue version is of {oldest}, after this cutoff. Its rights and flags are "
                 "used, since those of the cutoff cannot be known; days of availability left are not."
             )
+    return table

@@ -1,14 +1,18 @@
 """The titles known at a cutoff, as read-only arrays. A title is a series, or an item that is in none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from recsys_dagster.dataset.hot_titles import HotTitles
+from recsys_dagster.dataset.remembering import Remembering
 from recsys_dagster.dataset.viewing import Viewing
+from recsys_dagster.errors import UserError
 
 TEXT = "text"
 NOT_OFFERED = -1
@@ -36,8 +40,10 @@ class Offers:
 
     items: np.ndarray
     """Audiences by titles: the code of the item to offer, or NOT_OFFERED."""
-    regions: np.ndarray
-    """Per audience: a code for its region. 0 is the unknown one."""
+    audiences: pa.Table
+    """Each one's `age`, `offers` and `region`."""
+    item_rows: pa.Table
+    """Each item's `item_id`, `series`, `key` and `carried` columns."""
     offer_rank: np.ndarray
     """Per item."""
     days_left: np.ndarray
@@ -45,18 +51,24 @@ class Offers:
     allowed: np.ndarray = field(init=False)
     listable: np.ndarray = field(init=False)
     """Per title: whether any audience may play it."""
+    regions: np.ndarray = field(init=False)
+    """Per audience: a code for its region. 0 is the unknown one."""
 
     def __post_init__(self) -> None:
+        self.regions = np.unique(self.audiences["region"].to_numpy(), return_inverse=True)[1]
         self.allowed = self.items != NOT_OFFERED
         self.listable = np.logical_or.reduce(self.allowed)
 
 
 @dataclass
-class Titles:
+class Titles(Remembering):
     """Titles are numbered in ID order. Ages are in horizons, and NaN when unknown."""
 
     cutoff: date
     horizon_days: int
+    rows: pa.Table
+    """Each title's `series` and name, and the item that stands for it."""
+    carry: tuple[str, ...]
     age: np.ndarray
     """Since it became available, or else since its first view."""
     release_age: np.ndarray
@@ -83,6 +95,26 @@ class Titles:
 
     def __len__(self) -> int:
         return len(self.age)
+
+    @property
+    def ids(self) -> np.ndarray:
+        """Each title's ID: its series, or that of its one item."""
+        return self.rows["series"].to_numpy()
+
+    def codes_of(self, ids: Sequence[str]) -> np.ndarray:
+        """Return the code of the title that each ID of a series or an eligible item names, or -1."""
+        wanted, items = pa.array(ids, pa.string()), self.offers.item_rows
+        series = pc.coalesce(items["series"].take(pc.index_in(wanted, items["item_id"])), wanted)
+        return self.codes_of_series(series)
+
+    def codes_of_series(self, series: pa.Array) -> np.ndarray:
+        return pc.index_in(series, self.rows["series"]).fill_null(-1).to_numpy()
+
+    def carried(self, column: str) -> np.ndarray:
+        """Return each title's text in a column of `[items] carry`, or None."""
+        if column not in self.carry:
+            raise UserError(f"A plug-in reads the column {column!r}. Add it to [items] carry.")
+        return pc.list_element(self.rows["carried"], self.carry.index(column)).to_numpy()
 
 
 def unit_rows(matrix: np.ndarray) -> np.ndarray:

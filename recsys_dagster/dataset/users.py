@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_array
 
-from recsys_dagster.dataset.pairs import Pairs, spans, starts_of
-from recsys_dagster.dataset.titles import Titles, unit_rows
+from recsys_dagster.dataset.pairs import Pairs, lookup, spans, starts_of
+from recsys_dagster.dataset.remembering import Remembering
+from recsys_dagster.dataset.titles import TEXT, Titles, unit_rows
 
-BATCH_USERS = 1000  # fixed, because matrix products vary in their last digits with their shape
+PROFILE_VECTOR = "profile_vector"
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Users:
     ages: np.ndarray
     """Of each first view, in horizons."""
     devices: np.ndarray
+    id_column: pa.Array
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -32,27 +35,34 @@ class Users:
     def lengths(self) -> np.ndarray:
         return np.diff(self.starts)
 
+    @property
+    def ids(self) -> np.ndarray:
+        """Each user's ID, or None for the unknown user."""
+        return self.id_column.to_numpy(zero_copy_only=False)
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each user's place in the dataset's users."""
+        return self.traits["code"]
+
     @classmethod
-    def without_history(cls, audiences: np.ndarray, codes: np.ndarray) -> Users:
-        """Return a newcomer of each audience."""
-        count, nothing = len(codes), np.zeros(0, np.int32)
-        traits = {"code": codes, "audience": audiences, "has_profile": np.zeros(count, bool)}
-        traits |= dict.fromkeys(("surface", "device"), np.full(count, np.nan, np.float32))
-        return cls(traits, np.zeros(count + 1, np.intp), nothing, nothing.astype(np.float32), nothing)
+    def of_one_view(cls, titles: np.ndarray) -> Users:
+        """Return for each title a stranger who has just viewed it, and nothing else."""
+        count = len(titles)
+        traits = {"code": np.arange(count, dtype=np.int32), "audience": np.zeros(count, np.int32)}
+        ages, devices = np.zeros(count, np.float32), np.zeros(count, np.uint8)
+        return cls(traits, np.arange(count + 1), titles, ages, devices, pa.nulls(count, pa.string()))
 
     def take(self, chosen: np.ndarray) -> Users:
         lengths = self.starts[chosen + 1] - self.starts[chosen]
         views = spans(self.starts[chosen], lengths)
         traits = {name: values[chosen] for name, values in self.traits.items()}
-        return Users(traits, starts_of(lengths), self.titles[views], self.ages[views], self.devices[views])
-
-
-def in_batches(codes: np.ndarray) -> list[np.ndarray]:
-    return [codes[start : start + BATCH_USERS] for start in range(0, len(codes), BATCH_USERS)]
+        history = (self.titles[views], self.ages[views], self.devices[views])
+        return Users(traits, starts_of(lengths), *history, self.id_column.take(chosen))
 
 
 @dataclass
-class Batch:
+class Batch(Remembering):
     """A few users beside the titles: what every route and feature is a function of."""
 
     users: Users
@@ -63,6 +73,8 @@ class Batch:
     """User vectors by space, filled on need."""
 
     def __post_init__(self) -> None:
+        if PROFILE_VECTOR in self.users.traits:
+            self.vectors[TEXT] = self.users.traits[PROFILE_VECTOR]
         self.history = Pairs.of_lengths(self.users.lengths, self.users.titles)
         self.audience = self.users.traits["audience"]
         self.region = self.titles.offers.regions[self.audience]
@@ -75,6 +87,20 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.users)
+
+    def may_get(self, pairs: Pairs) -> np.ndarray:
+        """Return whether each pair's user may play its title and has not seen it. No pair is given twice."""
+        allowed = self.titles.offers.allowed
+        usable = (
+            allowed[0][pairs.titles]
+            if len(allowed) == 1
+            else allowed[pairs.spread(self.audience), pairs.titles]
+        )
+        # Histories are far shorter than proposals, so it is the views that are looked up.
+        numbered = pairs.matrix(np.arange(1, len(pairs) + 1, dtype=np.int32), len(self.titles))
+        places = lookup(numbered, self.history.rows, self.history.titles)
+        usable[places[places > 0] - 1] = False
+        return usable
 
     def region_lift(self, pairs: Pairs) -> np.ndarray:
         """Return the log of how much more each title is viewed in its user's region than anywhere."""
@@ -100,7 +126,7 @@ class Batch:
         )
 
     def user_vectors(self, space: str) -> np.ndarray:
-        """Return the decayed mean of each history's vectors at length 1, or zeros for want of any."""
+        """Return each user's vector: their profile's, or their history's decayed mean at length 1, or zeros."""
         if space not in self.vectors:
             weights = self.history.matrix(np.maximum(self.weights, np.float32(1e-12)), len(self.titles))
             self.vectors[space] = unit_rows(weights @ self.titles.spaces[space])

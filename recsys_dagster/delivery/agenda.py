@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from recsys_dagster.delivery.freshness import cutoff_states
-from recsys_dagster.delivery.serving_log import last_delivered_cutoff
 from recsys_dagster.project import Project
 from recsys_dagster.store import Store
+from recsys_dagster.store.serving_log import last_delivered_cutoff
 
 DAY = timedelta(days=1)
 

@@ -2,19 +2,19 @@
 
 from datetime import datetime
 
-from recsys_dagster.delivery.assignment import arm_of, design, record_experiment, refuse_edits, running
 from recsys_dagster.errors import UserError
+from recsys_dagster.experiments.assignment import (
+    arm_of,
+    design_digest,
+    record_experiment,
+    refuse_edits,
+    running,
+)
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.project.experiment import Experiment
 from recsys_dagster.store import Connection, Store, literal
-from recsys_dagster.store.table import digest
 
 __all__ = ["define_offered", "record_experiment"]
-
-
-def design_digest(experiment: Experiment) -> str:
-    return digest([experiment.name, design(experiment)])
 
 
 def define_offered(db: Connection, project: Project, store: Store, served_from: datetime) -> None:

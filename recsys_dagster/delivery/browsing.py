@@ -7,13 +7,13 @@ from datetime import date
 
 import duckdb
 
-from recsys_dagster.delivery.serving_log import define_serving_log, publications
 from recsys_dagster.errors import UserError, suggestion
 from recsys_dagster.lists.blocking import hide_blocked
 from recsys_dagster.project import Project
 from recsys_dagster.store.connection import Connection, identifier
 from recsys_dagster.store.home import SOURCES, Store
 from recsys_dagster.store.reading import latest_cutoff, open_cutoff
+from recsys_dagster.store.serving_log import define_serving_log, publications
 from recsys_dagster.store.table import Table
 
 SORTED_FIRST = ("published_at", "user_id", "rank")
@@ -29,7 +29,7 @@ class Browser:
     @property
     def names(self) -> list[str]:
         """Every asset's table and side table, and the serving log if anything was published."""
-        names = [name for asset in self.assets.values() for name in asset.about.facts["tables"]]
+        names = [name for asset in self.assets.values() for name in asset.tables]
         return sorted([*names, "serving_log"] if publications(self.store) else names)
 
     def whole_table(self, name: str) -> str:

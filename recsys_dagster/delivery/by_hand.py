@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from datetime import date
 
-from recsys_dagster.delivery.freshness import stored_sources
 from recsys_dagster.delivery.publication import owned_set, publish, why_rebuild
-from recsys_dagster.delivery.serving_log import publications
 from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
 from recsys_dagster.sources.refresh import refresh_sources
+from recsys_dagster.sources.results import stored_sources
+from recsys_dagster.store import Workspace
 from recsys_dagster.store.activity import working
 from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.store.reading import latest_cutoff
-from recsys_dagster.workspace import Workspace
+from recsys_dagster.store.serving_log import publications
 
 
 def publish_by_hand(

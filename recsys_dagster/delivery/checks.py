@@ -8,13 +8,15 @@ import duckdb
 from recsys_dagster.delivery.lists import attach_inputs, broken_rules
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.period import Period
-from recsys_dagster.delivery.serving_log import publications, rows_file
 from recsys_dagster.errors import UserError
 from recsys_dagster.lists.blocking import define_blocked
-from recsys_dagster.packaged import code_version, query
+from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection, Store, connect, literal
-from recsys_dagster.store.table import CODE, Table, settings_lineage
+from recsys_dagster.project.reads import setting_versions
+from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.store import Connection, SourceTable, Store, Table, connect, literal
+from recsys_dagster.store.recipe import outdated_by
+from recsys_dagster.store.serving_log import publications, rows_file
 
 CHECKS = {
     "rules_hold": "By the newest source rows, every title may be shown until the next lists are due.",
@@ -75,17 +77,12 @@ def why_unfit(project: Project, store: Store, cutoff: date, tables: dict[str, Ta
     entries = [entry for entry in publications(store) if entry["cutoff"] == cutoff]
     published = {build for entry in entries for build in entry.get("builds") or ()}
     unmarked_models = {entry["model_id"] for entry in entries if not entry.get("builds")}
-    current = settings_lineage(project) | (tables["views"].lineage if "views" in tables else {})
+    was_published = tables["ranker"].read_as(TrainedRanker).model_id in unmarked_models
+    current = setting_versions(project) | (tables["views"].inheritance if "views" in tables else {})
     for table in tables.values():
-        lineage = table.about.lineage
-        if table.through or table.about.fingerprint in published:
+        if isinstance(table, SourceTable) or table.fingerprint in published:
             continue
-        if (
-            tables["ranker"].about.facts["model_id"] in unmarked_models
-            and lineage.get(CODE) != code_version()
-        ):
-            continue  # published by the first release, and not built again since
-        for origin, version in current.items():
-            if lineage.get(origin, version) != version:
-                return f"The stored lists of {cutoff} disagree with {project.file} in the {origin}."
+        if (changed := outdated_by(table, current)) and not (table.is_of_first_release and was_published):
+            origin = changed[0].removeprefix("the ")
+            return f"The stored lists of {cutoff} disagree with {project.file} in the {origin}."
     return None

@@ -17,10 +17,10 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from recsys_dagster.delivery.manifest import Manifest
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.store.files import atomically, remove_partials
-from recsys_dagster.store.table import digest
 
 KEPT_SETS = 7
 """A consumer may still be reading a set after `latest` has moved on."""

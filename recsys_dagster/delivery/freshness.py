@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from recsys_dagster.evaluation.window import window_of
+from recsys_dagster.dataset.window import window_of
+from recsys_dagster.evaluation.scorecard import Metrics
 from recsys_dagster.project import Project
+from recsys_dagster.project.reads import setting_versions
+from recsys_dagster.sources.results import SourceRead, ViewLog, stored_sources
 from recsys_dagster.store.connection import connect
-from recsys_dagster.store.home import SOURCES, Store
-from recsys_dagster.store.table import About, Table, read_about, settings_lineage
+from recsys_dagster.store.home import Store
+from recsys_dagster.store.recipe import outdated_by
+from recsys_dagster.store.table import Table, peek
 
 Cause = Literal["unfinished", "window closed", "rows changed", "settings changed"]
 
@@ -22,12 +26,6 @@ class CutoffState:
     stale: Cause | None = None
 
 
-def stored_sources(project: Project, store: Store) -> dict[str, Table]:
-    """Return the sources as they were last read."""
-    with connect(project) as db:
-        return {name: Table(name, about) for name in SOURCES if (about := read_about(db, store, name))}
-
-
 def cutoff_states(project: Project, store: Store) -> list[CutoffState]:
     """Return the state of every cutoff that has lists or a report, oldest first."""
     sources, listed = stored_sources(project, store), set(store.cutoffs("recommendations"))
@@ -38,9 +36,9 @@ def cutoff_states(project: Project, store: Store) -> list[CutoffState]:
                 states.append(CutoffState(cutoff, is_pruned=True))
                 continue
             # The report is built last, so its lineage holds all that went into the cutoff.
-            metrics, report = (read_about(db, store, name, cutoff) for name in ("metrics", "eval_report"))
+            metrics, report = (peek(db, store, name, cutoff) for name in ("metrics", "eval_report"))
             if metrics and report and report.lineage.get("metrics") == metrics.fingerprint:
-                window = metrics.facts.get("window", "closed")  # a profile project has none
+                window = metrics.read_as(Metrics).window
                 stale = _why_stale(project, cutoff, report, window, sources)
                 states.append(CutoffState(cutoff, is_open=window != "closed", stale=stale))
             else:
@@ -49,10 +47,10 @@ def cutoff_states(project: Project, store: Store) -> list[CutoffState]:
 
 
 def _why_stale(
-    project: Project, cutoff: date, report: About, window: str, sources: dict[str, Table]
+    project: Project, cutoff: date, report: Table, window: str, sources: dict[str, SourceRead]
 ) -> Cause | None:
     views = sources.get("views")
-    if window != "closed" and views and window != window_of(project, cutoff, views.about):
+    if window != "closed" and views and window != window_of(project, cutoff, views.read_as(ViewLog)):
         return "window closed"
     for origin, version in report.lineage.items():
         name, _, day = origin.partition(" through ")
@@ -60,7 +58,5 @@ def _why_stale(
         matters = day and name in sources and (window != "open" or day <= cutoff.isoformat())
         if matters and sources[name].digest_through(date.fromisoformat(day)) != version:
             return "rows changed"
-    settings = settings_lineage(project)
-    if any(report.lineage.get(origin, version) != version for origin, version in settings.items()):
-        return "settings changed"
-    return None
+    is_edited = not report.is_of_first_release and outdated_by(report, setting_versions(project))
+    return "settings changed" if is_edited else None

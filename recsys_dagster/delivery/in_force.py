@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from recsys_dagster.delivery.destination import DamagedError, Destination
 from recsys_dagster.delivery.manifest import Manifest
-from recsys_dagster.delivery.serving_log import Entry, publications
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.store import Store
 from recsys_dagster.store.files import atomically
-from recsys_dagster.store.table import digest
+from recsys_dagster.store.serving_log import Entry, publications
 
 
 @dataclass

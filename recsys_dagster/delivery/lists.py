@@ -5,6 +5,7 @@ from datetime import date
 from recsys_dagster.dataset.eligibility import USERS, define_item_rules
 from recsys_dagster.delivery import arms, shuffling
 from recsys_dagster.delivery.period import Period
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.lists.blocking import PLAIN_REASON, blocked_ids, define_blocked
 from recsys_dagster.lists.rule_check import complaint, rule_breaks
@@ -12,7 +13,7 @@ from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.store import Connection, Store, literal
 from recsys_dagster.store.forgotten import define_is_forgotten
-from recsys_dagster.store.table import Table, attach, digest
+from recsys_dagster.store.table import Table, attach
 
 NOTHING_SEEN = "select null::text as user_id, null::text as series where false"
 PEOPLE = (
@@ -33,7 +34,7 @@ def attach_inputs(db: Connection, project: Project, store: Store, cutoff: date) 
         "users": project.users and today,
     }
     tables = {name: attach(db, store, name, day) for name, day in dates.items() if day}
-    if "listed_features" not in tables["recommendations"].about.facts["tables"]:
+    if "listed_features" not in tables["recommendations"].tables:
         raise UserError(
             f"The lists of {cutoff} were built without [publish], so their features were not kept. "
             f"Run `recsys run --cutoff {cutoff}` again."
@@ -91,4 +92,4 @@ def lists_version(db: Connection, project: Project, tables: dict[str, Table], pe
         for name in ("catalog", "rights")
         if name in tables
     ]
-    return digest([[list(table.lineage.values()) for table in tables.values()], settings, begun])
+    return digest([[list(table.inheritance.values()) for table in tables.values()], settings, begun])

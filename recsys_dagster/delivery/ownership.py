@@ -8,11 +8,11 @@ from pathlib import Path
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.in_force import InForce
 from recsys_dagster.delivery.manifest import Manifest
-from recsys_dagster.delivery.serving_log import publications, rows_file
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project, load_project
 from recsys_dagster.store import Store
-from recsys_dagster.store.table import digest
+from recsys_dagster.store.serving_log import publications, rows_file
 
 WAYS_ON = (
     "For a trial, use `recsys run --no-publish`. "

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.project import Project
+from recsys_dagster.project.days import date_at
 
 HISTORICAL_AFTER = timedelta(days=30)
 
@@ -36,7 +36,7 @@ def next_period(project: Project, latest: Manifest, now: datetime) -> Period:
 
 
 def local_date(project: Project, instant: datetime) -> date:
-    return instant.astimezone(ZoneInfo(project.timezone)).date()
+    return date_at(instant, project.timezone)
 
 
 def lists_due(project: Project, cutoff: date) -> datetime:

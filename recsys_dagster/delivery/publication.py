@@ -11,29 +11,23 @@ from recsys_dagster.delivery.lists import attach_inputs, define_lists, list_figu
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.ownership import mark_at, owner_mark, refuse_unless_owner
 from recsys_dagster.delivery.period import Period, next_period, period_of
-from recsys_dagster.delivery.serving_log import (
-    Entry,
-    enter,
-    entry_of,
-    log_rows,
-    publications,
-    rows_file,
-    settle,
-)
+from recsys_dagster.delivery.serving_log import entry_of, log_rows
 from recsys_dagster.delivery.shards import write_set
 from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection, Store, connect
+from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.sources.results import ViewLog
+from recsys_dagster.store import Connection, SourceTable, Store, Table, connect
 from recsys_dagster.store.checks import RejectedError
-from recsys_dagster.store.table import Table
+from recsys_dagster.store.serving_log import Entry, enter, publications, rows_file, settle
 
 RENEW_BEFORE_END = timedelta(hours=2)
 NOBODY = "Nobody has a list: every title is withdrawn, blocked or out of its rights, so the lists are empty."
 
 
 @dataclass
-class Outcome:
+class Published:
     latest: Manifest
     """The set in force afterwards."""
     notes: list[str]
@@ -57,7 +51,7 @@ def publish(
     by_hand: bool = False,
     allow_fewer_users: bool = False,
     take_over: bool = False,
-) -> Outcome:
+) -> Published:
     """Put a cutoff's lists in force, unless they already are. Only `by_hand` goes back to an older one.
 
     If the cutoff is held back or refused, the set in force is still replaced where it is damaged or forbidden.
@@ -73,7 +67,7 @@ def publish(
             publisher.put_or_mend(cutoff, allow_fewer_users)
     assert publisher.latest
     nobody = [] if publisher.latest.users else [f"WARNING: {NOBODY}"]
-    return Outcome(publisher.latest, [*publisher.notes, *nobody], publisher.figures)
+    return Published(publisher.latest, [*publisher.notes, *nobody], publisher.figures)
 
 
 def owned_set(project: Project, store: Store, take_over: bool = False) -> InForce:
@@ -230,21 +224,21 @@ def _draft(
     assert project.publish
     last_day = cutoff
     if "views" in tables:
-        last_day = max(cutoff, date.fromisoformat(tables["views"].about.facts["last_date"]))
+        last_day = max(cutoff, tables["views"].read_as(ViewLog).last_date)
     now = datetime.now(UTC)
     period = period_of(project, last_day, latest, now)
     manifest = Manifest(
         publication=f"{now:%Y%m%dT%H%M%S%f}Z_{cutoff}",
         project=project.name,
         cutoff=cutoff,
-        model_id=tables["ranker"].about.facts["model_id"],
+        model_id=tables["ranker"].read_as(TrainedRanker).model_id,
         published_at=now,
         served_from=period.served_from,
         valid_until=period.valid_until,
         replay=period.replay,
         newest_cutoff=max(cutoff, latest.newest_cutoff) if latest else cutoff,
         fingerprint=lists_version(db, project, tables, period),
-        builds=[table.about.fingerprint for table in tables.values() if not table.through],
+        builds=[table.fingerprint for table in tables.values() if not isinstance(table, SourceTable)],
         format=project.publish.format,
     )
     return manifest, period

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from recsys_dagster.delivery.assignment import draw
 from recsys_dagster.delivery.period import local_date
+from recsys_dagster.experiments.assignment import draw
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.store import Connection

@@ -5,7 +5,7 @@ from datetime import date
 from itertools import pairwise
 
 from recsys_dagster.project import Project
-from recsys_dagster.store.table import Table
+from recsys_dagster.store import SourceTable, Table
 
 DAYS_JUDGED = 1000
 GAPS_TO_SPOT_AN_OUTAGE = 10
@@ -25,7 +25,7 @@ def dead_export(project: Project, views: Table | None, through: date) -> str | N
         return None
     if project.complete_through and through <= project.complete_through < project.today():
         return None  # a person has vouched for those days
-    days = [date.fromisoformat(day) for day in views.about.facts["days"]]
+    days = list(views.read_as(SourceTable).days)
     if not days or (silent := (through - max(days)).days) <= (allowed := quiet_days_allowed(days)):
         return None
     return (

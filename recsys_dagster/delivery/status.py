@@ -9,22 +9,23 @@ from tqdm import tqdm
 
 from recsys_dagster.delivery.checks import breaks_in_force
 from recsys_dagster.delivery.destination import Destination
-from recsys_dagster.delivery.freshness import CutoffState, cutoff_states, stored_sources
+from recsys_dagster.delivery.freshness import CutoffState, cutoff_states
 from recsys_dagster.delivery.in_force import find_in_force
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.ownership import refuse_unless_owner
 from recsys_dagster.delivery.period import Period, lists_due, local_date
 from recsys_dagster.delivery.publication import NOBODY
-from recsys_dagster.delivery.serving_log import log_faults
 from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.sources.completeness import whole_through
 from recsys_dagster.sources.files import find_files
+from recsys_dagster.sources.results import stored_sources
 from recsys_dagster.sources.roles import mappings
 from recsys_dagster.store import Store
 from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.store.prune import bytes_in
+from recsys_dagster.store.serving_log import log_faults
 
 DAY = timedelta(days=1)
 
@@ -63,9 +64,9 @@ def _sources(project: Project, store: Store) -> list[str]:
         if not (table := stored.get(mapping.asset)):
             lines.append(f"{mapping.asset:<12}not read yet")
             continue
-        facts, read = table.about.facts, store.path(mapping.asset).stat().st_mtime
-        newest = max((day for day in facts["days"] if day != date.min.isoformat()), default=None)
-        parts = [f"{facts['rows']:,} rows", f"read {_local(project, datetime.fromtimestamp(read, UTC))}"]
+        read = store.path(mapping.asset).stat().st_mtime
+        newest = max((day for day in table.days if day != date.min), default=None)
+        parts = [f"{table.rows:,} rows", f"read {_local(project, datetime.fromtimestamp(read, UTC))}"]
         parts += [f"newest of {newest}"] if newest else []
         try:
             path = mapping.section.path

@@ -11,10 +11,9 @@ from recsys_dagster.evaluation.outcomes import define_series_of
 from recsys_dagster.packaged import query
 from recsys_dagster.statistics.intervals import Interval, paired_interval
 from recsys_dagster.statistics.ranking_metrics import UserMetrics, metrics_of_hits
-from recsys_dagster.store import Connection
+from recsys_dagster.store import Connection, Workspace
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.store.table import attach
-from recsys_dagster.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,23 @@
 
 from datetime import date
 
-from recsys_dagster.evaluation.window import current_window, older_data
+from recsys_dagster.dataset.window import WindowState, older_data, window_of
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.sources.as_of import define_as_of
-from recsys_dagster.store import Build, Connection
+from recsys_dagster.sources.results import ViewLog
+from recsys_dagster.store import (
+    Connection,
+    Table,
+    create,
+    fetch_value,
+)
 
 NO_SERIES = "select null::text as item_id, null::text as series where false"
+
+
+class Outcomes(Table):
+    window: WindowState
 
 
 def define_series_of(db: Connection, project: Project, cutoff: date) -> None:
@@ -19,11 +29,9 @@ def define_series_of(db: Connection, project: Project, cutoff: date) -> None:
     db.execute(f"create temp view series_of as {query('evaluation/series_of') if has_series else NO_SERIES}")
 
 
-def write_outcomes(build: Build) -> None:
-    window = build.about.facts["window"] = current_window(build)
-    define_series_of(build.db, build.project, build.cutoff)
-    build.create("outcomes", "evaluation/outcomes", cutoff=build.cutoff, has_closed=window != "open")
-    if window != "open":
-        build.figures(viewers=build.value("select count(distinct user_id) from outcomes"))
-    if warning := older_data(build):
-        build.note(warning)
+def write_outcomes(db: Connection, project: Project, cutoff: date, views: ViewLog) -> Outcomes:
+    window, warning = window_of(project, cutoff, views), older_data(cutoff, views)
+    define_series_of(db, project, cutoff)
+    create(db, "outcomes", "evaluation/outcomes", cutoff=cutoff, has_closed=window != "open")
+    viewers = None if window == "open" else fetch_value(db, "select count(distinct user_id) from outcomes")
+    return Outcomes(window=window, figures={"viewers": viewers}, notes=[warning] if warning else [])

@@ -1,17 +1,28 @@
 """Every positive of the window, with how far it got: known, playable, retrieved, and each system's rank."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
 from recsys_dagster.evaluation.list_health import SAMPLE
 from recsys_dagster.packaged import query
-from recsys_dagster.ranking.simple_orders import POPULARITIES, simple_lists
+from recsys_dagster.project import Project
+from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.retrieval.candidates import CandidateTable
 from recsys_dagster.retrieval.merge import NOT_FOUND
+from recsys_dagster.retrieval.simple_orders import POPULARITIES, simple_lists
 from recsys_dagster.statistics.ranking_metrics import UserMetrics, metrics_of_hits
-from recsys_dagster.store import Build, identifier
+from recsys_dagster.store import (
+    Connection,
+    fetch_value,
+    identifier,
+)
 from recsys_dagster.store.batches import limit_cache
 
+SAMPLED_LISTS = (
+    "from system_lists semi join sampled_users using (user_code) where not starts_with(system, 'popularity_')"
+)
 NOT_LISTED = 0
 PAIR = "(user_code::bigint << 32 | title_code)"
 
@@ -52,16 +63,17 @@ class Positives:
         return np.bincount(self.person[chosen], found[chosen])[wanted > 0] / wanted[wanted > 0]
 
 
-def trace_positives(build: Build, best_popularity: str, has_ranker: bool) -> Positives:
-    """Follow the positives. Leaves `positives`, `sampled_users` and `system_lists` readable in SQL."""
-    db, retrieval = build.db, build.inputs["candidates"].about.facts
-    limit_cache(build)
-    end = build.project.end_of(build.cutoff)
+def trace_positives(
+    db: Connection, project: Project, cutoff: date, candidates: CandidateTable, ranker: TrainedRanker
+) -> Positives:
+    """Follow the positives. Leaves `positives` and the query SAMPLED_LISTS readable."""
+    limit_cache(db, project.runtime, fetch_value(db, "select count(*) from history_rows"))
+    end = project.end_of(cutoff)
     db.execute(f"create temp table positives as {query('evaluation/positives')}", {"end": end})
     traits = db.execute("select * exclude (positive, user_code, title_code) from positives").fetchnumpy()
 
     route_ranks = ", ".join(
-        f"{identifier(f'{name}_rank')} as {identifier(name)}" for name in retrieval["routes"]
+        f"{identifier(f'{name}_rank')} as {identifier(name)}" for name in candidates.routes
     )
     db.execute(f"""create temp table retrieved as select positive, user_code, title_code, {route_ranks}
                    from candidate_rows join positives using (user_code, title_code)""")
@@ -72,38 +84,30 @@ def trace_positives(build: Build, best_popularity: str, has_ranker: bool) -> Pos
         everywhere[places] = values
         return everywhere
 
-    ranked = {"served": "rank"} | ({"ranker": "ranker_rank"} if has_ranker else {})
-    _define_system_lists(build, ranked, retrieval["simple_orders"])
+    ranked = {"served": "rank"} | ({"ranker": "ranker_rank"} if ranker.trained else {})
+    _define_system_lists(db, project.list_size, ranked, candidates.simple_orders)
     db.execute(
         "insert into system_lists select * replace ('popularity' as system) from system_lists where system = ?",
-        [best_popularity],
+        [ranker.best_popularity],
     )
     hits = "select positive, rank from system_lists join retrieved using (user_code, title_code) where system = ?"
-    systems = [*ranked, "popularity", *retrieval["simple_orders"]]
+    systems = [*ranked, "popularity", *candidates.simple_orders]
     return Positives(
         **traits,
         retrieved=spread(found["positive"], np.ones(len(found["positive"]), bool)),
-        routes={name: spread(found["positive"], found[name] != NOT_FOUND) for name in retrieval["routes"]},
+        routes={name: spread(found["positive"], found[name] != NOT_FOUND) for name in candidates.routes},
         ranks={system: spread(*db.execute(hits, [system]).fetchnumpy().values()) for system in systems},
     )
 
 
-def _define_system_lists(build: Build, ranked: dict[str, str], orders: list[str]) -> None:
+def _define_system_lists(db: Connection, size: int, ranked: dict[str, str], orders: list[str]) -> None:
     """Keep of each system's lists only the hits, and whole lists for a sample of users.
 
     Every list is cut at `list_size`, so that no system gains at 10 from places that the served one lacks.
     """
-    db, size = build.db, build.project.list_size
-    db.execute(f"""
-        create temp table sampled_users as
-        select user_code from listed_users where user_id is not null order by user_hash, user_code limit {SAMPLE};
-        create temp table system_lists (system text, user_code integer, title_code integer, rank integer)""")
     users = "select user_code from retrieved union select user_code from sampled_users"
-    kept = f"""(user_code in (from sampled_users) or {PAIR} in (select {PAIR} from retrieved))"""
-    db.execute(f"""
-        create temp table kept_rows as
-        select user_code, title_code, rank, ranker_rank from ranked_rows semi join ({users}) using (user_code)
-        where least(rank, ranker_rank) <= {size} and {kept}""")
+    kept = f"(user_code in (from sampled_users) or {PAIR} in (select {PAIR} from retrieved))"
+    db.execute(query("evaluation/kept_rows").format(sample=SAMPLE, users=users, kept=kept, size=size))
     for system, rank in ranked.items():
         db.execute(f"""insert into system_lists
                        select '{system}', user_code, title_code, {rank} from kept_rows where {rank} <= {size}""")

@@ -1,13 +1,18 @@
 """How a cutoff's metrics were measured, in the words that stand beside them."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 
 from recsys_dagster.dataset.viewing import SCALES
 from recsys_dagster.evaluation.positives import Positives
-from recsys_dagster.ranking.simple_orders import POPULARITIES
-from recsys_dagster.store import Build
+from recsys_dagster.project import Project
+from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.retrieval.simple_orders import POPULARITIES
+from recsys_dagster.store import (
+    Connection,
+    fetch_value,
+)
 
 NEGATIVES = {
     "sampled": (
@@ -21,16 +26,17 @@ NEGATIVES = {
 }
 
 
-def protocol(build: Build, positives: Positives) -> dict[str, str]:
-    project, ranker = build.project, build.inputs["ranker"].about.facts
+def protocol(
+    db: Connection, project: Project, cutoff: date, positives: Positives, ranker: TrainedRanker
+) -> dict[str, str]:
     scored, new = (
         len(np.unique(positives.person[mask]))
         for mask in (positives.history_length > 0, positives.history_length == 0)
     )
-    idle = build.value("select count(*) from listed_users where history_length > 0") - scored
-    first, last = build.cutoff + timedelta(days=1), project.window_end(build.cutoff)
+    idle = fetch_value(db, "select count(*) from listed_users where history_length > 0") - scored
+    first, last = cutoff + timedelta(days=1), project.window_end(cutoff)
     days = f"on {first}" if first == last else f"from {first} to {last}"
-    popularity = ranker["best_popularity"]
+    popularity = str(ranker.best_popularity)
     half_life = SCALES[POPULARITIES[popularity]] * project.horizon_days
     terms = {
         "Positives": f"Titles that a user first viewed {days}.",
@@ -49,7 +55,7 @@ def protocol(build: Build, positives: Positives) -> dict[str, str]:
             "earn only an A/B test."
         ),
     }
-    return terms | ({"Negatives": NEGATIVES[ranker["negatives"]]} if ranker["trained"] else {})
+    return terms | ({"Negatives": NEGATIVES[ranker.negatives]} if ranker.trained and ranker.negatives else {})
 
 
 def _in_words(days: float) -> str:

@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+from pydantic import BaseModel
 
-from recsys_dagster.project import Project
+from recsys_dagster.dataset.window import WindowState
 from recsys_dagster.statistics.intervals import paired_interval
 from recsys_dagster.statistics.ranking_metrics import UserMetrics
-from recsys_dagster.store import Build
+from recsys_dagster.store import (
+    Connection,
+    Table,
+    append,
+)
 
 HEADLINE_K = 10
 
@@ -19,9 +25,19 @@ METRICS = pa.schema([*_KEY, *_ESTIMATE, ("provisional", pa.bool_())])
 DIFFERENCES = pa.schema([*_KEY, ("baseline", pa.string()), *_ESTIMATE])
 
 
-def headline_positives(project: Project) -> str:
-    """An LLM labels only the candidates, so a profile project has no other denominator."""
-    return "all" if project.learns_from_views else "candidates"
+class Listed(BaseModel):
+    users: int
+    titles: int
+
+
+class Metrics(Table):
+    window: WindowState = "closed"
+    positives: Literal["all", "candidates"] = "all"
+    """The denominator of the headline figures."""
+    listed: Listed | None = None
+    protocol: dict[str, str] = {}
+    """How they were measured, in the words that stand beside them."""
+    is_model_labelled: bool = False
 
 
 @dataclass
@@ -66,14 +82,15 @@ class Scorecard:
                     key = (system, f"{name}@{k}", positives, slice_name, baseline)
                     self.differences.append((*key, gap.mean, gap.users, gap.low, gap.high))
 
-    def write(self, build: Build) -> None:
-        """Store both tables, empty or not, and give the UI each system's headline figure."""
-        build.append("metrics", _table(self.figures, METRICS))
-        build.append("metric_differences", _table(self.differences, DIFFERENCES))
-        headline = (f"ndcg@{HEADLINE_K}", headline_positives(build.project), "all")
-        for system, metric, positives, slice_name, value, users, *_ in self.figures:
-            if (metric, positives, slice_name) == headline and not system.startswith("popularity_"):
-                build.figures(**{f"{system} {metric}": round(value, 6), "users scored": users})
+    def write(self, db: Connection, positives: str = "all") -> dict[str, float | None]:
+        """Store both tables, empty or not, and return each system's headline figure for the UI."""
+        append(db, "metrics", _table(self.figures, METRICS))
+        append(db, "metric_differences", _table(self.differences, DIFFERENCES))
+        headlines: dict[str, float | None] = {}
+        for system, *key, value, users, _, _, _ in self.figures:
+            if key == [f"ndcg@{HEADLINE_K}", positives, "all"] and not system.startswith("popularity_"):
+                headlines |= {f"{system} {key[0]}": round(value, 6), "users scored": users}
+        return headlines
 
 
 def _table(rows: list[tuple], schema: pa.Schema) -> pa.Table:

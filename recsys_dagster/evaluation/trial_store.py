@@ -9,9 +9,8 @@ from recsys_dagster.project import Project
 from recsys_dagster.sources.archive import LEDGER, READING_ONLY
 from recsys_dagster.sources.confirmations import CONFIRMED
 from recsys_dagster.sources.roles import Mapping, mappings
-from recsys_dagster.store import Store
+from recsys_dagster.store import Store, Workspace
 from recsys_dagster.store.activity import scratch_folder
-from recsys_dagster.workspace import Workspace
 
 # Keyed by content, so both projects gain by sharing them, and no paid reply goes with the trial.
 SHARED = ("derived/vector_cache", "records/llm_replies", "locks")

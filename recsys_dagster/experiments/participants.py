@@ -5,14 +5,18 @@ from datetime import date, timedelta
 import numpy as np
 import pyarrow.compute as pc
 
-from recsys_dagster.delivery.serving_log import define_serving_log
 from recsys_dagster.experiments.duration import Plan, plan
 from recsys_dagster.experiments.metrics import RETENTION_DAYS, Figures, Participants
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.project.experiment import EVENT_KEYS, Experiment
 from recsys_dagster.sources.as_of import define_as_of
-from recsys_dagster.store import Build
+from recsys_dagster.store import (
+    Connection,
+    Store,
+    fetch_value,
+)
+from recsys_dagster.store.serving_log import define_serving_log
 
 DAY = timedelta(days=1)
 
@@ -22,14 +26,16 @@ def period_before(project: Project) -> int:
     return max(14, 4 * project.horizon_days)
 
 
-def read_participants(build: Build, experiment: Experiment, through: date) -> tuple[Participants, int]:
+def read_participants(
+    db: Connection, project: Project, store: Store, experiment: Experiment, through: date
+) -> tuple[Participants, int]:
     """Return the users as assigned, and for how many days up to `through` the experiment has been served."""
-    db, project, eve = build.db, build.project, experiment.start - DAY
-    define_serving_log(db, build.store, before=project.end_of(through))
-    _define_participants(build, query("experiments/participants"), name=experiment.name)
-    began = build.value("select min(entered) from participants")
-    before = _figures(build, experiment, eve, period_before(project))
-    during = _figures(build, experiment, through, (through - eve).days, since_entry=True)
+    eve = experiment.start - DAY
+    define_serving_log(db, store, before=project.end_of(through))
+    _define_participants(db, experiment, query("experiments/participants"), name=experiment.name)
+    began = fetch_value(db, "select min(entered) from participants")
+    before = _figures(db, experiment, eve, period_before(project))
+    during = _figures(db, experiment, through, (through - eve).days, since_entry=True)
 
     define_as_of(db, project, min(eve, through))
     arms = [arm.name for arm in experiment.arms]
@@ -44,36 +50,36 @@ def read_participants(build: Build, experiment: Experiment, through: date) -> tu
     }
     # Who views after the start depends on the arm. Who viewed before it, and who comes to see a list, does not.
     present = {"with a view before the start": before["views"] > 0}
-    if "impressions" in build.inputs:
+    if project.impressions:
         shown = query("experiments/shown_since_entry")
         present["with an impression since the start"] = db.sql(shown).to_arrow_table()[0].to_numpy()
     users = Participants(traits["arm"].to_numpy().astype(np.intp), during, before, segments, present)
     return users, (through - began).days + 1 if began else 0
 
 
-def read_plan(build: Build, experiment: Experiment, through: date) -> list[Plan]:
+def read_plan(db: Connection, project: Project, experiment: Experiment, through: date) -> list[Plan]:
     """Predict the days needed from the last two periods that end by `through` and before the start."""
     last = min(through, experiment.start - DAY)
-    first = build.value("select min(known_on) from views") or last
+    first = fetch_value(db, "select min(known_on) from views") or last
     if EVENT_KEYS.keys() & {experiment.primary, *experiment.guardrails}:
-        first = max(first, build.value("select min(known_on) from events") or last)
-    period = max(min(period_before(build.project), ((last - first).days + 1) // 2), 0)
+        first = max(first, fetch_value(db, "select min(known_on) from events") or last)
+    period = max(min(period_before(project), ((last - first).days + 1) // 2), 0)
     recent = (
         "select distinct user_id, null::date as entered from views where known_on between $first and $last"
     )
-    _define_participants(build, recent, first=last - (2 * period - 1) * DAY, last=last)
-    earlier, later = (_figures(build, experiment, end, period) for end in (last - period * DAY, last))
+    _define_participants(db, experiment, recent, first=last - (2 * period - 1) * DAY, last=last)
+    earlier, later = (_figures(db, experiment, end, period) for end in (last - period * DAY, last))
     return plan(experiment, earlier, later, period)
 
 
-def _define_participants(build: Build, sql: str, **parameters: object) -> None:
-    build.db.execute(f"create or replace temp table participants as {sql}", parameters)
-    if "events" not in build.inputs:
-        build.db.execute(f"create or replace temp view events as {query('experiments/no_events')}")
+def _define_participants(db: Connection, experiment: Experiment, sql: str, **parameters: object) -> None:
+    db.execute(f"create or replace temp table participants as {sql}", parameters)
+    if not experiment.events:
+        db.execute(f"create or replace temp view events as {query('experiments/no_events')}")
 
 
 def _figures(
-    build: Build, experiment: Experiment, last: date, days: int, since_entry: bool = False
+    db: Connection, experiment: Experiment, last: date, days: int, since_entry: bool = False
 ) -> Figures:
     parameters = {
         "first": last - (days - 1) * DAY,
@@ -82,4 +88,4 @@ def _figures(
         "retained_since": last - (RETENTION_DAYS - 1) * DAY,
         "retention_is_reported": bool(experiment.events and experiment.events.retained),
     }
-    return build.db.execute(query("experiments/figures"), parameters).fetchnumpy()
+    return db.execute(query("experiments/figures"), parameters).fetchnumpy()

@@ -1,18 +1,27 @@
 """The `experiment_report` table: each metric of each arm, and the verdict."""
 
 import math
-from collections.abc import Callable
 from datetime import date
+from typing import Any
 
 import pyarrow as pa
 
-from recsys_dagster.delivery.assignment import goals, recorded, refuse_edits
 from recsys_dagster.experiments.analysis import Finding, Reading, read_experiment
+from recsys_dagster.experiments.assignment import goals, recorded, refuse_edits
 from recsys_dagster.experiments.duration import Plan
 from recsys_dagster.experiments.participants import read_participants, read_plan
+from recsys_dagster.experiments.sample_ratio import SampleRatio
 from recsys_dagster.experiments.verdict import Verdict, decide
-from recsys_dagster.project.experiment import Experiment
-from recsys_dagster.store import Build, Check
+from recsys_dagster.project import Project
+from recsys_dagster.project.experiment import Arm, Experiment
+from recsys_dagster.store import (
+    Check,
+    Connection,
+    Store,
+    Table,
+    append,
+    fetch_value,
+)
 
 FINDINGS = pa.schema(
     dict.fromkeys(["experiment", "verdict", "arm", "segment", "metric", "role", "status"], pa.string())
@@ -21,55 +30,62 @@ FINDINGS = pa.schema(
 )
 
 
-def write_experiment_report(build: Build) -> None:
-    experiment = build.project.experiment
-    assert experiment
-    refuse_edits(build.store, experiment)
-    through = _logged_through(build)
-    plans = read_plan(build, experiment, through)
-    users, day = read_participants(build, experiment, through)
-    reading = read_experiment(experiment, users, max(day, 1))
-    verdict = decide(experiment, reading) if day else _not_begun(build, experiment, plans)
+class ExperimentReport(Table):
+    experiment: str
+    verdict: str
+    reason: str
+    day: int
+    arms: list[Arm]
+    tolerances: dict[str, float]
+    plans: list[Plan]
+    sample_ratios: list[SampleRatio]
 
-    shared = {"experiment": experiment.name, "verdict": verdict.word, "reason": verdict.reason, "day": day}
-    rows = [shared | _row(finding) for finding in (*reading.overall, *reading.segments)]
-    build.append("experiment_report", pa.Table.from_pylist(rows, FINDINGS))
-    build.about.facts |= shared | {
-        "arms": [
-            {"name": arm.name, "share": arm.share, "lists": arm.system or arm.path} for arm in experiment.arms
-        ],
-        "tolerances": experiment.guardrails,
-        "plans": [one._asdict() for one in plans],
-        "sample_ratios": [check._asdict() for check in reading.sample_ratios],
-        "complaints": _complaints(reading),
+
+def write_experiment_report(db: Connection, project: Project, store: Store, cutoff: date) -> ExperimentReport:
+    experiment = project.experiment
+    assert experiment
+    refuse_edits(store, experiment)
+    # Days that the logs do not reach yet must not pass for days on which nobody came.
+    logs = ["views", "events"] if experiment.events else ["views"]
+    lasts = {log: fetch_value(db, f"select max(known_on) from {log}") or cutoff for log in logs}
+    through, shortest = min((last, log) for log, last in lasts.items())
+    plans = read_plan(db, project, experiment, through)
+    users, day = read_participants(db, project, store, experiment, through)
+    reading = read_experiment(experiment, users, max(day, 1))
+    verdict = decide(experiment, reading) if day else _not_begun(cutoff, experiment, plans)
+    shared: dict[str, Any] = {
+        "experiment": experiment.name,
+        "verdict": verdict.word,
+        "reason": verdict.reason,
+        "day": day,
     }
-    build.figures(day=day, users=len(users.arm))
-    build.note(f"Experiment {experiment.name}: {verdict.word}. {verdict.reason}")
-    began = recorded(build.store, experiment)
+    rows = [shared | _row(finding) for finding in (*reading.overall, *reading.segments)]
+    append(db, "experiment_report", pa.Table.from_pylist(rows, FINDINGS))
+    notes = [f"The experiment is read through {through}, the last date in {shortest}."] * (through < cutoff)
+    notes.append(f"Experiment {experiment.name}: {verdict.word}. {verdict.reason}")
+    began = recorded(store, experiment)
     if day and began and (edited := [key for key, value in goals(experiment).items() if began[key] != value]):
         was = ", ".join(f"{key} was {began[key]}" for key in edited)
-        build.note(
+        notes.append(
             f"The experiment's goals were edited after it began ({was}). "
             "Goals chosen after a look at the results void the stated error rates."
         )
+    return ExperimentReport(
+        **shared,
+        arms=list(experiment.arms),
+        tolerances=dict(experiment.guardrails.items()),
+        plans=plans,
+        sample_ratios=reading.sample_ratios,
+        figures={"day": day, "users": len(users.arm)},
+        notes=notes,
+        problems={check: complaint or None for check, complaint in _complaints(reading).items()},
+    )
 
 
-def _logged_through(build: Build) -> date:
-    """Days that the logs do not reach yet must not pass for days on which nobody came."""
-    logs = [name for name in ("views", "events") if name in build.inputs]
-    lasts = [build.value(f"select max(known_on) from {name}") for name in logs]
-    through = min(last or build.cutoff for last in lasts)
-    if through < build.cutoff:
-        build.note(
-            f"The experiment is read through {through}, the last date in {logs[lasts.index(through)]}."
-        )
-    return through
-
-
-def _not_begun(build: Build, experiment: Experiment, plans: list[Plan]) -> Verdict:
+def _not_begun(cutoff: date, experiment: Experiment, plans: list[Plan]) -> Verdict:
     state = (
         f"It starts on {experiment.start}."
-        if build.cutoff < experiment.start
+        if cutoff < experiment.start
         else f"It was due on {experiment.start}, but the logs reach no day on which its lists were published."
     )
     primary, *guardrails = plans
@@ -110,12 +126,8 @@ def _complaints(reading: Reading) -> dict[str, str]:
     }
 
 
-def _complaint(name: str) -> Callable[[Build], str | None]:
-    return lambda build: build.about.facts["complaints"][name] or None
-
-
 CHECKS = [
-    Check(name, description, _complaint(name), on_failure="warn")
+    Check(name, description, on_failure="warn")
     for name, description in {
         "sample_ratio": "The arms hold the shares of users that they were given.",
         "guardrails": "No arm has broken a guardrail.",

@@ -1,41 +1,25 @@
-"""The independent rule check, as the checks that lists pass before they are published."""
+"""The independent rule check, as the checks that lists pass before they are stored."""
+
+from datetime import date
 
 from recsys_dagster.lists.rule_check import complaint, rule_breaks
-from recsys_dagster.store import Build, Check
-
-
-def _broken_rules(build: Build) -> dict[str, int]:
-    project, facts = build.project, build.about.facts
-    if "rule_breaks" not in facts:  # one pass serves all three checks
-        lists = f"""(select user_id, item_id
-                     from ranked_rows join ranked_users using (user_code) join ranked_items using (item_code)
-                     where rank <= {project.list_size} or user_id is null)"""
-        facts["rule_breaks"] = rule_breaks(
-            build.db,
-            project,
-            build.cutoff,
-            project.end_of(build.cutoff),
-            lists,
-            default_lists="default_lists",
-        )
-    return facts["rule_breaks"]
-
-
-def _rule_check(name: str, description: str, covers: set[str] | None) -> Check:
-    def find(build: Build) -> str | None:
-        broken = _broken_rules(build)
-        rules = covers or broken.keys() - {"seen", "series_twice"}
-        return complaint({rule: rows for rule, rows in broken.items() if rule in rules})
-
-    return Check(name, description, find)
-
+from recsys_dagster.packaged import query
+from recsys_dagster.project import Project
+from recsys_dagster.store import Check, Connection
 
 LIST_CHECKS = [
-    _rule_check(
-        "nothing_unavailable",
-        "Rights, regions, flags, age and offers hold, recomputed from the sources.",
-        None,
-    ),
-    _rule_check("nothing_seen", "No list holds a title that its user has viewed.", {"seen"}),
-    _rule_check("unique_keys", "No list holds a title twice.", {"series_twice"}),
+    Check("nothing_unavailable", "Rights, regions, flags, age and offers hold, recomputed from the sources."),
+    Check("nothing_seen", "No list holds a title that its user has viewed."),
+    Check("unique_keys", "No list holds a title twice."),
 ]
+
+
+def list_problems(db: Connection, project: Project, cutoff: date) -> dict[str, str | None]:
+    """Return the complaint of each of the LIST_CHECKS, or None."""
+    lists = f"(\n{query('lists/listed_items').format(list_size=project.list_size)})"
+    breaks = rule_breaks(db, project, cutoff, project.end_of(cutoff), lists, default_lists="default_lists")
+    own = {"nothing_seen": "seen", "unique_keys": "series_twice"}
+    problems = {
+        check: complaint({rule: breaks.pop(rule)} if rule in breaks else {}) for check, rule in own.items()
+    }
+    return problems | {"nothing_unavailable": complaint(breaks)}

@@ -6,11 +6,12 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from recsys_dagster.dataset.scene import Timeline
-from recsys_dagster.lists.recommendations import list_maker
+from recsys_dagster.dataset.timeline import Timeline
+from recsys_dagster.lists.making import ListMaker
 from recsys_dagster.project import Project
+from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.retrieval.merge import Candidates
-from recsys_dagster.store import Connection, Table
+from recsys_dagster.store import Connection
 from recsys_dagster.store.batches import as_arrays
 
 
@@ -25,23 +26,24 @@ class Explanation:
 
 
 def explain_user(
-    db: Connection, project: Project, cutoff: date, ranker: Table, user_code: int
+    db: Connection, project: Project, cutoff: date, ranker: TrainedRanker, user_code: int
 ) -> Explanation:
     """The cutoff's assets are attached to `db`."""
-    scene, codes = Timeline(db, project, cutoff).scene(cutoff), np.array([user_code])
-    maker = list_maker(db, project, scene, ranker)
+    dataset, codes = Timeline(db, project, cutoff).dataset(), np.array([user_code])
+    maker = ListMaker.of(db, project, dataset, {}, ranker)
     rows = db.sql(f"from candidate_rows where user_code = {user_code:d}").to_arrow_table()
     candidates = Candidates.from_rows(as_arrays(rows), codes)
-    ranked = maker.rank(scene.batch(codes), candidates)
-
-    items = db.execute("select series, item_id from listable_items").df().iloc[candidates.items]
+    ranked = maker.rank(dataset.batch(codes), candidates)
+    items = dataset.titles.offers.item_rows.select(["series", "item_id"]).take(candidates.items).to_pandas()
     table = items.assign(rank=ranked.ranks, ranker_rank=ranked.ranker_ranks, score=ranked.scores)
-    names, values = [feature.name for feature in maker.features.features], ranked.values[:, ranked.order]
-    parts = (
-        pd.DataFrame(maker.ranker.contributions(values, candidates.pairs), columns=names)
-        if maker.ranker and len(rows)
-        else None
-    )
-    return Explanation(
-        table.iloc[ranked.order].reset_index(drop=True), pd.DataFrame(values.T, columns=names), parts
-    )
+    names, values = pd.Index(maker.features.names), ranked.values[:, ranked.order]
+    parts = None
+    if maker.ranker and len(rows):  # a vector's columns add up to one effect, and have no one value
+        parts = (
+            pd.DataFrame(maker.ranker.contributions(values, candidates.pairs).T)
+            .groupby(names, sort=False)
+            .sum()
+            .T
+        )
+    single = pd.DataFrame(values.T, columns=names).loc[:, ~names.duplicated(keep=False)]
+    return Explanation(table.iloc[ranked.order].reset_index(drop=True), single, parts)

@@ -1,21 +1,29 @@
 """Score, re-rank and explain one batch of users' candidates."""
 
+from __future__ import annotations
+
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.users import Batch, Users
-from recsys_dagster.lists.reasons import best_routes, find_reasons
+from recsys_dagster.lists.reasons import best_routes, find_reasons, reason_names
 from recsys_dagster.lists.rerank import SHORTEST_WITH_DISCOVERY, cap_genres, discover
-from recsys_dagster.ranking.features import FeatureTable
+from recsys_dagster.project import Project
 from recsys_dagster.ranking.gate import RANKER
-from recsys_dagster.ranking.model import Ranker
-from recsys_dagster.ranking.simple_orders import order_scores, popularity_scores
-from recsys_dagster.retrieval.merge import Candidates
-from recsys_dagster.retrieval.routes import Route
+from recsys_dagster.ranking.label_sources import FeatureSet, label_source
+from recsys_dagster.ranking.ranker import Ranker
+from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.retrieval.merge import Candidates, retrieve
+from recsys_dagster.retrieval.routes import Routes
+from recsys_dagster.retrieval.simple_orders import order_scores, popularity_scores
+from recsys_dagster.store import Connection
 from recsys_dagster.store.batches import as_arrays
 
 
@@ -34,20 +42,39 @@ class Ranked:
 class ListMaker:
     titles: Titles
     half_life: float
-    routes: list[Route]
-    features: FeatureTable
+    routes: Routes
+    features: FeatureSet
     ranker: Ranker | None
     served: str
-    best_popularity: str
+    best_popularity: str | None
     discovery: float
     max_per_genre: int | None
     list_size: int
     kept_ranks: int
     keeps_features: bool
 
+    @classmethod
+    def of(
+        cls, db: Connection, project: Project, dataset: Dataset, routes: Routes, ranker: TrainedRanker
+    ) -> ListMaker:
+        source = label_source(project)
+        return cls(
+            titles=dataset.titles,
+            half_life=dataset.half_life,
+            routes=routes,
+            features=source.feature_set(project, dataset.titles),
+            ranker=Ranker.read(db) if ranker.trained else None,
+            served=ranker.served,
+            best_popularity=ranker.best_popularity,
+            discovery=project.ranking.discovery,
+            max_per_genre=project.ranking.max_per_genre,
+            list_size=project.list_size,
+            kept_ranks=source.kept_ranks(project),
+            keeps_features=project.publish is not None,
+        )
+
     def __post_init__(self) -> None:
         self.popularity = popularity_scores(self.titles)
-        self.fame = np.log(self.popularity[self.best_popularity] + np.float32(0.1))
 
     def rank(self, batch: Batch, candidates: Candidates) -> Ranked:
         pairs, values = candidates.pairs, self.features(batch, candidates)
@@ -64,39 +91,57 @@ class ListMaker:
         order = own_order = pairs.best(scores, len(pairs))
         if self.ranker and self.served != RANKER:
             own_order = pairs.best(self.ranker.score(values), len(pairs))
-        if self.discovery and self.served == RANKER and self.list_size >= SHORTEST_WITH_DISCOVERY:
-            merit = scores - self.discovery * self.fame[pairs.titles]
+        has_room = self.served == RANKER and self.list_size >= SHORTEST_WITH_DISCOVERY
+        if self.discovery and self.best_popularity and has_room:
+            fame = np.log(self.popularity[self.best_popularity] + np.float32(0.1))
+            merit = scores - self.discovery * fame[pairs.titles]
             order = order[discover(pairs.take(order), merit[order], self.list_size)]
         if self.max_per_genre:
             order = order[cap_genres(pairs.take(order), self.titles.genres.first, self.max_per_genre)]
         return Ranked(values, scores, _ranks(pairs, own_order), _ranks(pairs, order), order)
 
-    def __call__(self, task: tuple[Users, pa.Table]) -> dict[str, pa.Table]:
+    def from_stored(self, task: tuple[Users, pa.Table]) -> dict[str, pa.Table]:
+        """Return the coded lists of users, from their rows of `candidate_rows`."""
         users, rows = task
-        batch, codes = Batch(users, self.titles, self.half_life), users.traits["code"]
-        candidates = Candidates.from_rows(as_arrays(rows), codes)
-        ranked = self.rank(batch, candidates)
+        candidates = Candidates.from_rows(as_arrays(rows), users.codes)
+        return self._lists(Batch(users, self.titles, self.half_life), candidates, {})
+
+    def from_scratch(self, users: Users) -> dict[str, pa.Table]:
+        """Retrieve too. These rows also hold the `audience`, which alone tells newcomers apart."""
+        batch = Batch(users, self.titles, self.half_life)
+        return self._lists(batch, retrieve(self.routes, batch), {"audience": batch.audience})
+
+    def code_tables(self) -> dict[str, pa.Table]:
+        """Return what the codes in the lists stand for."""
+        titles = self.titles.rows
+        names = pc.coalesce(titles["title"], titles["series"])
+        return {
+            "items": self.titles.offers.item_rows,
+            "titles": titles.select(["title_code", "series"]).append_column("name", names),
+            "names": reason_names(list(self.routes)),
+        }
+
+    def _lists(
+        self, batch: Batch, candidates: Candidates, per_user: dict[str, np.ndarray]
+    ) -> dict[str, pa.Table]:
+        ranked, routes = self.rank(batch, candidates), list(self.routes)
         # The ranker's own list is kept too, so that the cost of re-ranking can be measured.
         is_kept = (ranked.ranks <= self.kept_ranks) | (ranked.ranker_ranks <= max(self.list_size, 10))
         kept = ranked.order[is_kept[ranked.order]]
         listed = candidates.take(kept)
-        keys = {"user_code": codes[listed.pairs.rows], "title_code": listed.pairs.titles}
+        keys = {"user_code": batch.users.codes[listed.pairs.rows], "title_code": listed.pairs.titles}
+        places = {"rank": ranked.ranks[kept], "ranker_rank": ranked.ranker_ranks[kept]}
+        places |= {name: listed.pairs.spread(values) for name, values in per_user.items()}
+        reasons = find_reasons(routes, batch, listed, best_routes(routes, batch, listed))
+        score = ranked.scores[kept].astype(np.float32)
         tables = {
-            "ranked_rows": pa.table(
-                {
-                    **keys,
-                    "item_code": listed.items,
-                    "rank": ranked.ranks[kept],
-                    "ranker_rank": ranked.ranker_ranks[kept],
-                    "score": ranked.scores[kept].astype(np.float32),
-                    **find_reasons(self.routes, batch, listed, best_routes(self.routes, batch, listed)),
-                }
-            )
+            "ranked_rows": pa.table({**keys, "item_code": listed.items, **places, "score": score, **reasons})
         }
-        if self.keeps_features:
-            names = (feature.name for feature in self.features.features)
+        if self.keeps_features:  # a vector's columns are too many to log
+            widths = Counter(self.features.names)
+            named = zip(self.features.names, ranked.values, strict=True)
             tables["listed_feature_rows"] = pa.table(
-                keys | dict(zip(names, ranked.values[:, kept], strict=True))
+                keys | {name: row[kept] for name, row in named if widths[name] == 1}
             )
         return tables
 

@@ -11,11 +11,10 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.llm import replies, verdicts
 from recsys_dagster.llm.parsing import LABELS
 from recsys_dagster.packaged import query
-from recsys_dagster.store import Connection
+from recsys_dagster.store import Connection, Workspace
 from recsys_dagster.store.export import write_rows
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.store.records import append_record
-from recsys_dagster.workspace import Workspace
 
 
 def export_sample(workspace: Workspace, cutoff: date | None, size: int, file: Path) -> list[str]:

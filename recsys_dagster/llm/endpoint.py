@@ -9,15 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
-from recsys_dagster.llm.judge import Keep, Outcome, Reply, Request
+from recsys_dagster.llm.judge import Asking, Keep, Reply, Request
 from recsys_dagster.llm.options import Options, next_options, rejects_limit, with_limit_renamed
 from recsys_dagster.llm.pacing import Pacer, retry_after
 from recsys_dagster.llm.parsing import FORMATS, read_completion
 from recsys_dagster.llm.rubric import Job, Rubric
 from recsys_dagster.progress import track
 from recsys_dagster.project import Project
-from recsys_dagster.store.table import digest
 
 FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_TEXT = 4000  # characters of a profile or card; this bounds the cost of a request
@@ -56,7 +56,7 @@ class EndpointJudge:
         }
         self._replies = 0
 
-    def answer(self, requests: Sequence[Request], keep: Keep) -> Outcome:
+    def answer(self, requests: Sequence[Request], keep: Keep) -> Asking:
         import openai
 
         if not re.fullmatch("[!-~]*", self._key):

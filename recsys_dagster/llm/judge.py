@@ -33,7 +33,7 @@ class Reply:
 
 
 @dataclass
-class Outcome:
+class Asking:
     """How asking went."""
 
     sent: int = 0
@@ -53,7 +53,7 @@ class Judge(Protocol):
     prompt_version: str
     rubric: str
 
-    def answer(self, requests: Sequence[Request], keep: Keep) -> Outcome:
+    def answer(self, requests: Sequence[Request], keep: Keep) -> Asking:
         """Ask, and pass each reply to `keep` as it arrives, from any thread."""
 
 

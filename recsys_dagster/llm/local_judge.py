@@ -16,16 +16,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recsys_dagster.content.model import find_model
+from recsys_dagster.content.locating import find_model
 from recsys_dagster.content.template import GENERATED
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.llm.interests import interests_in
-from recsys_dagster.llm.judge import Keep, Outcome, Reply, Request
+from recsys_dagster.llm.judge import Asking, Keep, Reply, Request
 from recsys_dagster.llm.parsing import parse_enrichment
 from recsys_dagster.llm.rubric import Job, LocalRubric, Rubric
 from recsys_dagster.progress import track
 from recsys_dagster.project import Project
-from recsys_dagster.store.table import digest
 
 if TYPE_CHECKING:
     from recsys_dagster.llm.local_model import LocalModel
@@ -45,7 +45,7 @@ class LocalJudge:
         if job == "enrichment" and len(rubric.local.questions) != len(GENERATED):
             raise UserError(f"enrichment.toml: [local] questions needs one each for {', '.join(GENERATED)}.")
 
-    def answer(self, requests: Sequence[Request], keep: Keep) -> Outcome:
+    def answer(self, requests: Sequence[Request], keep: Keep) -> Asking:
         from recsys_dagster.content.cpu import single_threaded_workers
         from recsys_dagster.llm.local_model import load_local_model
 
@@ -66,7 +66,7 @@ class LocalJudge:
                 keep(list(zip(asked, signed, strict=True)))
 
             list(track(workers.map(ask, by_item), f"{self._found.short_name} reads items", len(by_item)))
-        return Outcome(sent=len(requests))
+        return Asking(sent=len(requests))
 
     @contextmanager
     def _loading(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from recsys_dagster.content.cpu import use_onednn
-from recsys_dagster.content.model import Model
+from recsys_dagster.content.locating import Model
 from recsys_dagster.content.scripts import in_foreign_script
 
 ITEM_TOKENS = 128

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from recsys_dagster.llm.judge import Outcome
+from recsys_dagster.llm.judge import Asking
 from recsys_dagster.project.llm import Llm
 
 LONGEST_WAIT_SECONDS = 300
@@ -46,7 +46,7 @@ def clearly_above(share: float, failed: int, asked: int) -> bool:
 
 class Pacer:
     def __init__(self, settings: Llm) -> None:
-        self.outcome = Outcome()
+        self.outcome = Asking()
         self._settings = settings
         self._lock = threading.RLock()
         self._stopped = threading.Event()

@@ -9,10 +9,11 @@ from recsys_dagster.project import Project
 from recsys_dagster.sources.completeness import complete_through
 from recsys_dagster.sources.overlap import examples
 from recsys_dagster.sources.refresh import Draft, draft_sources, refuse_cutoff_before_data
+from recsys_dagster.sources.results import SourceRead, ViewLog
 from recsys_dagster.sources.roles import Mapping, mappings
 from recsys_dagster.store import Connection, Store, connect
 from recsys_dagster.store.activity import scratch_folder
-from recsys_dagster.store.table import About, attach
+from recsys_dagster.store.table import attach
 
 
 def inspect_sources(project: Project, store: Store, cutoff: date | None = None) -> list[str]:
@@ -27,7 +28,7 @@ def inspect_sources(project: Project, store: Store, cutoff: date | None = None) 
         lines = [f"{project.name}: {project.file}"]
         for mapping in mappings(project):
             lines += ["", f"{mapping.heading} {mapping.section.path}".strip()]
-            lines += [f"  {line}" for line in _describe(db, mapping, drafts[mapping.asset].about)]
+            lines += [f"  {line}" for line in _describe(db, mapping, drafts[mapping.asset].table)]
         cutoff = cutoff or latest
         if "views" in drafts:
             db.execute(
@@ -40,12 +41,12 @@ def inspect_sources(project: Project, store: Store, cutoff: date | None = None) 
 
 
 def _latest_cutoff(project: Project, drafts: dict[str, Draft]) -> date:
-    facts = drafts["views" if project.views else "catalog"].about.facts
-    latest = facts.get("last_date") or facts["evidence"]
-    return complete_through(project, date.fromisoformat(latest) if latest else None)
+    if project.views:
+        return drafts["views"].table.read_as(ViewLog).complete_through
+    return complete_through(project, drafts["catalog"].table.evidence)
 
 
-def _describe(db: Connection, mapping: Mapping, about: About) -> Iterator[str]:
+def _describe(db: Connection, mapping: Mapping, about: SourceRead) -> Iterator[str]:
     figures, table = about.figures, mapping.asset
     if files := figures.get("files"):
         yield (
@@ -56,16 +57,18 @@ def _describe(db: Connection, mapping: Mapping, about: About) -> Iterator[str]:
     counts = [
         f"{db.execute(f'select count(distinct {key}) from {table}').fetchall()[0][0]:,} {things}"
         for key, things in keys.items()
-        if key in about.facts["columns"]
+        if key in about.columns
     ]
     summary = " and ".join(counts)
-    if mapping.time and (days := sorted(about.facts["days"])):
-        summary = f"{about.facts['rows']:,} {table} of {summary}, from {days[0]} to {days[-1]}"
+    if mapping.time and (days := sorted(about.days)):
+        summary = f"{about.rows:,} {table} of {summary}, from {days[0]} to {days[-1]}"
     elif dumps := figures.get("dumps"):
         summary += f" in {dumps:,} dump{'s' * (dumps != 1)}"
     yield f"{summary}."
     yield from about.notes
-    if table == "users" and about.facts.get("mismatch"):  # on the terminal only, since they name people
+    if table == "users" and about.problems.get(
+        "matches_views"
+    ):  # on the terminal only, since they name people
         yield f"Only in [views] user: {examples(db, 'user_id', 'views', 'users')}."
         yield f"Only in [users] key: {examples(db, 'user_id', 'users', 'views')}."
 

@@ -6,8 +6,9 @@ from recsys_dagster.content.template import card_sql
 from recsys_dagster.llm.endpoint import LONGEST_TEXT
 from recsys_dagster.llm.judge_scores import ITEMS_PER_GROUP
 from recsys_dagster.llm.rubric import Job, load_rubric
-from recsys_dagster.profiles.candidates import OUTSIDE_SAMPLE, candidate_depth
 from recsys_dagster.project import Project
+from recsys_dagster.ranking.llm_labels import OUTSIDE_SAMPLE
+from recsys_dagster.retrieval.routes import labelled_depth
 from recsys_dagster.store import Connection, Store
 
 CHARACTERS_PER_TOKEN = 4  # in English
@@ -28,7 +29,7 @@ def estimate_lines(db: Connection, project: Project, store: Store, cutoff: date)
         [(users, profile)] = db.execute(
             f"select count(profile), coalesce(avg(length(left(profile, {LONGEST_TEXT}))), 0) from users_now"
         ).fetchall()
-        users, depth = min(users, project.labels.max_users), min(candidate_depth(project), items)
+        users, depth = min(users, project.labels.max_users), min(labelled_depth(project), items)
         jobs["interest"] = (
             users * depth + round(users / 5) * min(OUTSIDE_SAMPLE, items - depth),
             profile + card,

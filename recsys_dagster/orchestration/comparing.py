@@ -7,19 +7,20 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from recsys_dagster.dataset.window import window_of
 from recsys_dagster.errors import UserError
 from recsys_dagster.evaluation.comparison import Comparison, score_round
-from recsys_dagster.evaluation.outside_lists import outside_lists
 from recsys_dagster.evaluation.scorecard import HEADLINE_K
 from recsys_dagster.evaluation.trial_store import shared_archives, trial_workspace
-from recsys_dagster.evaluation.window import window_of
 from recsys_dagster.orchestration.launch import check_cutoff, run_cutoff
 from recsys_dagster.progress import track
 from recsys_dagster.project import Project, load_project
 from recsys_dagster.sources.archive import versions
+from recsys_dagster.sources.outside_lists import outside_lists
 from recsys_dagster.sources.refresh import refresh_sources
+from recsys_dagster.sources.results import ViewLog
+from recsys_dagster.store import Workspace
 from recsys_dagster.store.reading import open_cutoff
-from recsys_dagster.workspace import Workspace
 
 Lists = Callable[[date], pa.Table]
 
@@ -29,12 +30,12 @@ def compare(workspace: Workspace, other: str, cutoffs: list[date]) -> Comparison
     rival = load_project(Path(other).expanduser()) if other.lower().endswith(".toml") else None
     for one in filter(None, (project, rival)):
         _check_comparable(one, project, cutoffs)
-    views = refresh_sources(project, workspace.store, cutoffs[0])["views"].about
+    views = refresh_sources(project, workspace.store, cutoffs[0])["views"].table.read_as(ViewLog)
     closed = [cutoff for cutoff in cutoffs if window_of(project, cutoff, views) != "open"]
     if not closed:
         raise UserError(
             f"No window has closed: that of {cutoffs[0]} ends on {project.window_end(cutoffs[0])}, and the "
-            f"log is complete through {views.facts['complete_through']}. Choose an earlier cutoff."
+            f"log is complete through {views.complete_through}. Choose an earlier cutoff."
         )
 
     k = min(HEADLINE_K, project.list_size, (rival or project).list_size)  # places that both sides have

@@ -1,7 +1,7 @@
 """Declare an asset that is built once per cutoff, and turn it into a Dagster asset."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
 from typing import Any
@@ -9,23 +9,19 @@ from typing import Any
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.machine_errors import machine_errors_explained
 from recsys_dagster.orchestration.metadata import check_results, check_specs, table_metadata
-from recsys_dagster.packaged import code_version
 from recsys_dagster.project import Project
-from recsys_dagster.store import Build
+from recsys_dagster.store import Table, Workspace
 from recsys_dagster.store.checks import RejectedError
-from recsys_dagster.store.connection import configure
 from recsys_dagster.store.recipe import Recipe
-from recsys_dagster.workspace import Workspace
 
 
-def cutoff_asset(
-    *, group: str, inputs: Sequence[str], name: str | None = None, **options: Any
-) -> Callable[[Callable[[Build], None]], Recipe]:
-    """Make a function that fills a Build into a Recipe, whose fields are the options."""
-    return lambda write: Recipe(name or write.__name__, write, group, inputs, **options)
+def cutoff_asset(name: str | None = None, **options: Any) -> Callable[[Callable[..., Table]], Recipe]:
+    """Make a function into a Recipe, whose fields are the options."""
+    return lambda write: Recipe(name or write.__name__, write, **options)
 
 
 def cutoff_partitions(project: Project) -> dg.DailyPartitionsDefinition:
@@ -51,16 +47,16 @@ def user_errors_as_failures() -> Iterator[None]:
         raise dg.Failure(str(error), metadata={"user_error": True}, allow_retries=False) from None
 
 
-def dagster_asset(recipe: Recipe, workspace: Workspace) -> dg.AssetsDefinition:
+def dagster_asset(recipe: Recipe, workspace: Workspace, assets: Collection[str]) -> dg.AssetsDefinition:
     project, store = workspace.project, workspace.store
 
     @dg.asset(
         name=recipe.name,
         description=" ".join((recipe.write.__doc__ or "").split()),
         group_name=recipe.group,
-        deps=list(recipe.inputs),
+        deps=recipe.inputs(assets),
         partitions_def=cutoff_partitions(project),
-        code_version=code_version(),
+        code_version=digest(recipe.code),
         check_specs=check_specs(recipe.name, recipe.checks),
         kinds={"duckdb"},
     )
@@ -68,16 +64,16 @@ def dagster_asset(recipe: Recipe, workspace: Workspace) -> dg.AssetsDefinition:
         cutoff = date.fromisoformat(context.partition_key)
         with user_errors_as_failures(), duckdb.get_connection() as db, db:
             try:
-                about, reused = recipe.materialise(configure(db, project), project, store, cutoff)
+                table, reused = recipe.materialise(db, project, store, cutoff, assets)
             except RejectedError as rejection:
                 yield from check_results(recipe.name, recipe.checks, rejection.problems)
                 raise
             yield dg.MaterializeResult(
-                metadata=table_metadata(about, store.path(recipe.name, cutoff), reused),
-                data_version=dg.DataVersion(about.fingerprint),
-                check_results=check_results(recipe.name, recipe.checks, about.problems),
+                metadata=table_metadata(table, store.path(recipe.name, cutoff), reused),
+                data_version=dg.DataVersion(table.fingerprint),
+                check_results=check_results(recipe.name, recipe.checks, table.problems),
             )
-            if blockers := recipe.blockers(about):
+            if blockers := recipe.blockers(table):
                 raise UserError(" ".join(blockers))
 
     return asset

@@ -2,7 +2,6 @@
 
 import pkgutil
 import sys
-from dataclasses import replace
 from importlib import import_module
 
 import dagster as dg
@@ -21,25 +20,20 @@ from recsys_dagster.workspace import Workspace, open_workspace
 
 
 def recipes(project: Project) -> list[Recipe]:
-    """Return the project's cutoff assets, each with only the inputs that the project has."""
+    """Return the project's cutoff assets."""
     modules = [
         import_module(found.name) for found in pkgutil.iter_modules(assets.__path__, f"{assets.__name__}.")
     ]
     declared = [value for module in modules for value in vars(module).values() if isinstance(value, Recipe)]
-    wanted = [recipe for recipe in declared if recipe.when(project)]
-    present = {*source_names(project), *(recipe.name for recipe in wanted)}
-    return [replace(recipe, inputs=[name for name in recipe.inputs if name in present]) for recipe in wanted]
+    return [recipe for recipe in declared if recipe.when(project)]
 
 
 def build_definitions(workspace: Workspace) -> dg.Definitions:
-    built = [
-        source_assets(workspace),
-        *(dagster_asset(recipe, workspace) for recipe in recipes(workspace.project)),
-    ]
+    wanted = recipes(workspace.project)
+    names = {*source_names(workspace.project), *(recipe.name for recipe in wanted)}
+    built = [source_assets(workspace), *(dagster_asset(recipe, workspace, names) for recipe in wanted)]
     if workspace.project.publish:
-        built.append(
-            publication_asset(workspace, {key.to_user_string() for asset in built for key in asset.keys})
-        )
+        built.append(publication_asset(workspace, names))
     graph = dg.Definitions(
         assets=built,
         resources={"duckdb": duckdb_resource(workspace.store)},

@@ -12,8 +12,7 @@ import yaml
 from dagster._core.storage.event_log import SqliteEventLogStorage
 
 from recsys_dagster.packaged import TOP
-from recsys_dagster.store import Store
-from recsys_dagster.workspace import Workspace
+from recsys_dagster.store import Store, Workspace
 
 
 def dagster_home(store: Store) -> Path:

@@ -11,8 +11,8 @@ from recsys_dagster.orchestration.assets.delivery import PUBLICATION, TAKE_OVER_
 from recsys_dagster.orchestration.automation import CUTOFF_JOB
 from recsys_dagster.orchestration.graph import build_definitions
 from recsys_dagster.project import Project
+from recsys_dagster.store import Workspace
 from recsys_dagster.store.damage import damage_explained
-from recsys_dagster.workspace import Workspace
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 # The UI lists a run under its job only if the run names the code location of workspace.yaml.

@@ -7,25 +7,25 @@ from typing import Any
 import dagster as dg
 
 from recsys_dagster.store import Check
-from recsys_dagster.store.table import About
+from recsys_dagster.store.table import Table
 
 
-def table_metadata(about: About, path: Path, reused: bool) -> dict[str, Any]:
+def table_metadata(table: Table, path: Path, reused: bool) -> dict[str, Any]:
     """Users' text goes in tables and plain text, which the UI never reads as Markdown."""
-    columns = [dg.TableColumn(name, kind) for name, kind in about.facts["columns"].items()]
+    columns = [dg.TableColumn(name, kind) for name, kind in table.columns.items()]
     metadata = {
-        "dagster/row_count": about.facts["rows"],
+        "dagster/row_count": table.rows,
         "dagster/column_schema": dg.TableSchema(columns),
         "file": dg.MetadataValue.path(path),
         "reused": reused,
-        **about.figures,
-        **{name: dg.MetadataValue.url(url) for name, url in about.facts.get("links", {}).items()},
+        **table.figures,
+        **{name: dg.MetadataValue.url(url) for name, url in table.links.items()},
     }
-    if about.facts["preview"]:
-        rows = [{name: cell or "" for name, cell in row.items()} for row in about.facts["preview"]]
+    if table.preview:
+        rows = [{name: cell or "" for name, cell in row.items()} for row in table.preview]
         metadata["preview"] = dg.MetadataValue.table([dg.TableRecord(row) for row in rows])
-    if about.notes:
-        metadata["notes"] = dg.MetadataValue.text("\n".join(about.notes))
+    if table.notes:
+        metadata["notes"] = dg.MetadataValue.text("\n".join(table.notes))
     return metadata
 
 

@@ -34,7 +34,7 @@ def duckdb_resource(store: Store) -> dg.ResourceDefinition:
             context.instance.add_run_tags(context.run.run_id, {STORE_TAG: str(store.home)})
             yield DuckDBResource(database=":memory:")
         if file := context.run.tags.get(PRUNE_TAG):
-            from recsys_dagster.delivery.upkeep import prune_if_idle  # slow to import, and few runs need it
+            from recsys_dagster.upkeep.pruning import prune_if_idle  # slow to import, and few runs need it
 
             prune_if_idle(load_project(Path(file)), store)
 

@@ -11,9 +11,9 @@ import dagster as dg
 from recsys_dagster.orchestration.instance import open_instance
 from recsys_dagster.orchestration.launch import check_cutoff, run_cutoff
 from recsys_dagster.orchestration.run_lifetime import close_killed_runs
+from recsys_dagster.store import Workspace
 from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.store.reading import open_cutoff
-from recsys_dagster.workspace import Workspace
 
 HEADLINE_SYSTEMS = ("served", "ranker", "cosine", "popularity")
 
@@ -67,7 +67,7 @@ def _figures(workspace: Workspace, cutoff: date) -> list[str]:
             select system, value, users, positives from metrics
             where metric = 'ndcg@10' and slice = 'all' and value is not null
             qualify positives = min(positives) over ()""").fetchall()
-    lines = [f"Lists for {cutoff}: {tables['recommendations'].about.facts['rows']:,} rows."]
+    lines = [f"Lists for {cutoff}: {tables['recommendations'].rows:,} rows."]
     if values := {system: value for system, value, *_ in scores}:
         shown = ", ".join(f"{system} {values[system]:.4f}" for system in HEADLINE_SYSTEMS if system in values)
         _, _, users, positives = scores[0]

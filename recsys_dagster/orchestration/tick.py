@@ -18,9 +18,9 @@ from recsys_dagster.orchestration.history import CutoffRuns, runs_by_cutoff
 from recsys_dagster.orchestration.run_lifetime import PRUNE_TAG, REASON_TAG, STORE_TAG
 from recsys_dagster.sources.completeness import whole_through
 from recsys_dagster.sources.refresh import refresh_sources
+from recsys_dagster.store import Workspace
 from recsys_dagster.store.activity import is_idle, rehearsal
 from recsys_dagster.store.damage import damage_explained
-from recsys_dagster.workspace import Workspace
 
 
 def tick(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from recsys_dagster.project.model import Project
+    from recsys_dagster.project.top_level import Project
 
 
 def disagreements(project: Project) -> Iterator[str]:

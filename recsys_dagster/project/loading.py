@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from recsys_dagster.errors import UserError, suggestion
-from recsys_dagster.project.model import Project
+from recsys_dagster.project.top_level import Project
 
 SHOWN = 5
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from recsys_dagster.project.model import Project
 from recsys_dagster.project.section import Section
 from recsys_dagster.project.sources import Source
+from recsys_dagster.project.top_level import Project
 
 INTRODUCTION = """# The project file
 

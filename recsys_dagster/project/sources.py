@@ -39,8 +39,8 @@ class Source(Section):
 class Overwritable(Source):
     """A source that may lose its past, and is then archived."""
 
-    max_shrink: float = Field(default=0.5, ge=0, le=1)
-    """An archived source that loses a larger share of its rows stops the run. 1 accepts any loss."""
+    max_shrink: float | None = Field(default=None, ge=0, le=1)
+    """The share of rows that may vanish without stopping the run: by default 0.02 of views, 0.4 of a table."""
 
 
 class Views(Overwritable):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from recsys_dagster.ranking.examples import Examples
-from recsys_dagster.ranking.model import Ranker
+from recsys_dagster.ranking.ranker import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
 from recsys_dagster.statistics.intervals import paired_interval
 
@@ -16,7 +16,7 @@ TOLERANCE = 0.05
 
 
 @dataclass
-class Verdict:
+class Gate:
     passed: bool
     served: str
     """`ranker`, or the name of a simple order."""
@@ -29,25 +29,23 @@ class Verdict:
     high: float | None = None
 
 
-def judge(
+def judge_ranker(
     ranker: Ranker | None,
     rehearsal: Ranker | None,
     window: Examples,
     order_ndcg: dict[str, np.ndarray],
     rival: str,
-) -> Verdict:
+) -> Gate:
     """Compare the recipe with `rival`, the best simple order.
 
     `rehearsal` is the same recipe as `ranker`, trained only on windows that end before `window` begins.
     """
     if ranker is None:
-        return Verdict(
-            False, rival, f"There is too little history to train a ranker, so lists follow {rival}."
-        )
+        return Gate(False, rival, f"There is too little history to train a ranker, so lists follow {rival}.")
     if len(window) and _is_constant(ranker.score(window.values), window):
-        return Verdict(False, rival, f"The ranker gives all candidates one score, so lists follow {rival}.")
+        return Gate(False, rival, f"The ranker gives all candidates one score, so lists follow {rival}.")
     if rehearsal is None or len(window) < 2:
-        return Verdict(
+        return Gate(
             True, RANKER, "The ranker is served unjudged: the log has too few earlier windows to test it on."
         )
 
@@ -60,9 +58,7 @@ def judge(
         f"{means[rival]:.3f}, for the {len(window):,} sampled users with a positive among their candidates. "
         + ("The ranker is served." if passed else f"That is clearly worse, so lists follow {rival}.")
     )
-    return Verdict(
-        passed, RANKER if passed else rival, reason, len(window), means, gap.mean, gap.low, gap.high
-    )
+    return Gate(passed, RANKER if passed else rival, reason, len(window), means, gap.mean, gap.low, gap.high)
 
 
 def _is_constant(scores: np.ndarray, window: Examples) -> bool:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_array
 
 from recsys_dagster.dataset.pairs import Pairs, lookup
-from recsys_dagster.dataset.scene import Scene, Timeline
-from recsys_dagster.packaged import query
+from recsys_dagster.dataset.timeline import Dataset, Timeline
 from recsys_dagster.project import Project
 
 NEGATIVES = 16  # per group; more take longer, for no clear gain
@@ -27,12 +27,12 @@ def scrambled(keys: np.ndarray, salt: int) -> np.ndarray:
 
 @dataclass
 class Window:
-    """What some users did in the window after a scene. Matrices are these users by the scene's titles."""
+    """What some users did in the window after a dataset. Matrices are these users by the dataset's titles."""
 
     user_codes: np.ndarray
     seeds: np.ndarray
     positives: np.ndarray
-    """How many items each began, known at the scene or not: the denominator of their NDCG."""
+    """How many items each began, known at the dataset or not: the denominator of their NDCG."""
     viewed: csr_array
     """The weight of each positive."""
     doubtful: csr_array
@@ -56,22 +56,24 @@ class Window:
         return np.flatnonzero(chosen & usable)
 
 
-def window_after(timeline: Timeline, scene: Scene, user_limit: int, weighted: bool = False) -> Window:
-    """Sample users who could be listed at the scene and went on to view a title known at it.
+def window_after(
+    timeline: Timeline, dataset: Dataset, user_limit: int, weights: pa.Table | None = None
+) -> Window:
+    """Sample users who could be listed at the dataset and went on to view a title known at it.
 
     A large service gets up to three times `user_limit`: it is still a small part of its daily work.
     """
-    project, log, users = timeline.project, timeline.log, scene.users
-    start, end = timeline.end_ms(scene.cutoff), timeline.end_ms(project.window_end(scene.cutoff))
+    project, log, users = timeline.project, timeline.log, dataset.users
+    start, end = timeline.end_ms(dataset.cutoff), timeline.end_ms(project.window_end(dataset.cutoff))
     assert end <= timeline.end_ms(timeline.cutoff), "a label's window must end by the cutoff that it serves"
     later = np.flatnonzero((log["at_ms"] >= start) & (log["at_ms"] < end))
-    codes, titles = log["user_code"][later], scene.title_of_viewed[log["viewed_code"][later]]
+    codes, titles = log["user_code"][later], dataset.title_of_viewed[log["viewed_code"][later]]
     positives = np.bincount(codes, minlength=len(users))
     listable = (titles >= 0) & ((users.lengths > 0) | users.traits["has_profile"])[codes]
     codes, titles = codes[listable], titles[listable]
 
     active = np.unique(codes)
-    seeds = scrambled(timeline.user_hashes[active], scene.cutoff.toordinal())
+    seeds = scrambled(timeline.user_hashes[active], dataset.cutoff.toordinal())
     sample = np.sort(
         np.argsort(seeds, kind="stable")[: min(max(user_limit, len(active) // 20), 3 * user_limit)]
     )
@@ -83,13 +85,12 @@ def window_after(timeline: Timeline, scene: Scene, user_limit: int, weighted: bo
         kept = np.isin(user_codes, sampled, kind="table")
         places = (np.searchsorted(sampled, user_codes[kept]), title_codes[kept])
         data = np.ones(kept.sum(), np.float32) if values is None else values[kept]
-        return csr_array((data, places), shape=(len(sampled), len(scene.titles)))
+        return csr_array((data, places), shape=(len(sampled), len(dataset.titles)))
 
     viewed = matrix(codes, titles).sign()
     doubtful = shown = viewed * 0
     if project.impressions:
-        bounds = {"start": start, "end": end, "users": sampled.tolist()}
-        seen = timeline.db.execute(query("ranking/window_impressions"), bounds).fetchnumpy()
+        seen = timeline.shown(sampled, start, end)
 
         def flagged(column: str) -> csr_array:
             return matrix(seen["user_code"], seen["title_code"], seen[column].astype(np.float32))
@@ -99,9 +100,10 @@ def window_after(timeline: Timeline, scene: Scene, user_limit: int, weighted: bo
         if project.ranking.positives == "after_impression":
             followed = viewed.multiply(flagged("led_to_view"))
             viewed, doubtful = followed, viewed - followed
-    if weighted:
-        weights = timeline.db.execute(query("ranking/positive_weights")).fetchnumpy()
+    if weights:
+        titles = dataset.titles.codes_of_series(weights["series"])
+        weights, titles = weights.filter(titles >= 0), titles[titles >= 0]
         viewed = viewed + viewed.multiply(
-            matrix(weights["user_code"], weights["title_code"], weights["extra"])
+            matrix(weights["user_code"].to_numpy(), titles, weights["extra"].to_numpy())
         )
     return Window(sampled, seeds[sample], positives[sampled], viewed, doubtful, shown)

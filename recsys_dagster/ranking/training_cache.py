@@ -8,6 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from recsys_dagster.project import Project
+from recsys_dagster.project.reads import read_again, settings_read
 from recsys_dagster.store import Store
 from recsys_dagster.store.files import atomically
 
@@ -26,17 +28,25 @@ def _path(store: Store, cutoff: date) -> Path:
     return store.derived / FOLDER / f"{cutoff}.parquet"
 
 
-def load_rows(store: Store, cutoff: date, fingerprint: str) -> CutoffRows | None:
+def load_rows(project: Project, store: Store, cutoff: date, fingerprint: str) -> CutoffRows | None:
     try:
         with pq.ParquetFile(_path(store, cutoff)) as file:
             about = json.loads(file.schema_arrow.metadata[b"about"])
-            return CutoffRows(file.read(), **about) if about.pop("fingerprint") == fingerprint else None
-    except (FileNotFoundError, pa.ArrowInvalid):
+            is_current = about.pop("fingerprint") == fingerprint and read_again(
+                project, about.pop("settings")
+            )
+            return CutoffRows(file.read(), **about) if is_current else None
+    except (OSError, pa.ArrowException):  # absent or damaged
         return None
 
 
-def save_rows(store: Store, cutoff: date, fingerprint: str, made: CutoffRows) -> None:
-    about = {"fingerprint": fingerprint, "groups": made.groups, "order_totals": made.order_totals}
+def save_rows(project: Project, store: Store, cutoff: date, fingerprint: str, made: CutoffRows) -> None:
+    about = {
+        "fingerprint": fingerprint,
+        "settings": settings_read(project),
+        "groups": made.groups,
+        "order_totals": made.order_totals,
+    }
     rows = made.rows.replace_schema_metadata({"about": json.dumps(about)})
     with atomically(_path(store, cutoff)) as temporary:
         pq.write_table(

@@ -1,25 +1,18 @@
 """The stored metrics, in the shapes that the page looks them up in."""
 
 from math import isfinite
-from typing import Any
 
-from recsys_dagster.evaluation.scorecard import HEADLINE_K, headline_positives
+from recsys_dagster.evaluation.scorecard import HEADLINE_K
 from recsys_dagster.statistics.intervals import Interval, standing
-from recsys_dagster.store import Build
+from recsys_dagster.store import (
+    Connection,
+    fetch_rows,
+)
+from recsys_dagster.store.queries import Row
 
-Row = dict[str, Any]
 HEADLINE = f"ndcg@{HEADLINE_K}"
 BASELINES = ("popularity", "cosine")
 SYSTEMS = ("served", "ranker", *BASELINES)
-
-
-def rows(build: Build, sql: str, **parameters: object) -> list[Row]:
-    return build.db.sql(sql, params=parameters).to_arrow_table().to_pylist()
-
-
-def facts_of(build: Build, asset: str) -> dict[str, Any]:
-    """Return what an input says of itself; nothing if the project lacks it."""
-    return build.inputs[asset].about.facts if asset in build.inputs else {}
 
 
 def widest(gaps: list[Row]) -> float:
@@ -29,11 +22,13 @@ def widest(gaps: list[Row]) -> float:
 
 
 class Results:
-    def __init__(self, build: Build) -> None:
-        self.positives = headline_positives(build.project)
-        self.figures = {_key(row): row for row in rows(build, "from metrics")}
+    def __init__(self, db: Connection, positives: str) -> None:
+        self.positives = positives
+        health = fetch_rows(db, "from list_health")
+        self.health = {system: row for system in SYSTEMS for row in health if row["system"] == system}
+        self.figures = {_key(row): row for row in fetch_rows(db, "from metrics")}
         self.gaps = {
-            (*_key(row), row["baseline"]): _judged(row) for row in rows(build, "from metric_differences")
+            (*_key(row), row["baseline"]): _judged(row) for row in fetch_rows(db, "from metric_differences")
         }
 
     def figure(

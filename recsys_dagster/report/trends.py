@@ -1,16 +1,20 @@
 """The page across cutoffs. It is drawn from a small summary beside each page, which outlives pruned tables."""
 
 import json
+from datetime import date
 from pathlib import Path
 from typing import Any
 
+from recsys_dagster.evaluation.list_health import MEANINGS
+from recsys_dagster.evaluation.scorecard import Metrics
 from recsys_dagster.project import Project
 from recsys_dagster.report.charts import lines
+from recsys_dagster.report.lead import Lead
 from recsys_dagster.report.rendering import render, write_text
-from recsys_dagster.report.results import HEADLINE, SYSTEMS, Results, facts_of
-from recsys_dagster.report.sections.health import served_health
-from recsys_dagster.report.verdict import Verdict
-from recsys_dagster.store import Build, Store
+from recsys_dagster.report.results import HEADLINE, SYSTEMS, Results
+from recsys_dagster.store import (
+    Store,
+)
 
 SUMMARY = "summary.json"
 PLOTS = {
@@ -25,8 +29,9 @@ def trends_path(store: Store) -> Path:
     return store.reports / "index.html"
 
 
-def save_summary(build: Build, results: Results, verdict: Verdict) -> None:
-    figures: dict[str, float] = {**results.headlines(), **served_health(build)}
+def save_summary(store: Store, cutoff: date, results: Results, verdict: Lead) -> None:
+    health = results.health.get("served", {})
+    figures = results.headlines() | {name: health[name] for name in MEANINGS if health.get(name) is not None}
     if served := results.figure("served"):
         figures["users scored"] = served["users"]
     if recall := results.figure("candidates", "candidate_recall", positives="all"):
@@ -37,7 +42,7 @@ def save_summary(build: Build, results: Results, verdict: Verdict) -> None:
         "headline": verdict.headline,
         "figures": figures,
     }
-    write_text(build.store.reports / build.cutoff.isoformat() / SUMMARY, json.dumps(summary, indent=1))
+    write_text(store.reports / cutoff.isoformat() / SUMMARY, json.dumps(summary, indent=1))
 
 
 def write_trends(project: Project, store: Store) -> None:
@@ -59,14 +64,14 @@ def write_trends(project: Project, store: Store) -> None:
         write_text(trends_path(store), html)
 
 
-def last_scored(build: Build) -> dict[str, str] | None:
+def last_scored(store: Store, cutoff: date, metrics: Metrics) -> dict[str, str] | None:
     """Return the newest earlier verdict that rests on views, for a page whose own window is open."""
-    if facts_of(build, "metrics").get("window") != "open":
+    if metrics.window != "open":
         return None
     scored = [
-        {"cutoff": cutoff, "headline": summary["headline"]}
-        for cutoff, summary in _summaries(build.store).items()
-        if cutoff < build.cutoff.isoformat() and "served" in summary["figures"]
+        {"cutoff": earlier, "headline": summary["headline"]}
+        for earlier, summary in _summaries(store).items()
+        if earlier < cutoff.isoformat() and "served" in summary["figures"]
     ]
     return scored[-1] if scored else None
 

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.remembering import Remembering
 from recsys_dagster.dataset.users import Batch
-from recsys_dagster.retrieval.routes import Route
+from recsys_dagster.retrieval.routes import Routes
 
 NOT_FOUND = 0
-T = TypeVar("T")
 
 
 @dataclass
-class Candidates:
+class Candidates(Remembering):
     """A batch's candidates, each user's in title order."""
 
     pairs: Pairs
@@ -27,13 +25,6 @@ class Candidates:
     scores: dict[str, np.ndarray]
     ranks: dict[str, np.ndarray]
     """From 1, or NOT_FOUND."""
-    _kept: dict[str, Any] = field(default_factory=dict)
-
-    def remembered(self, name: str, compute: Callable[[], T]) -> T:
-        """Work out once what several features need."""
-        if name not in self._kept:
-            self._kept[name] = compute()
-        return self._kept[name]
 
     def take(self, chosen: np.ndarray) -> Candidates:
         return Candidates(
@@ -65,10 +56,10 @@ class Candidates:
         )
 
 
-def retrieve(routes: dict[Route, int], batch: Batch) -> Candidates:
+def retrieve(routes: Routes, batch: Batch) -> Candidates:
     """Ask each fitted route for its share, and merge the answers."""
     assert len(batch) <= 2**13, "a user, a title and a position must fit in one key"
-    found = {route.name: route.search(batch, depth) for route, depth in routes.items()}
+    found = {route.name: route.propose(batch, depth) for route, depth in routes.items()}
     proposals = [answer.pairs for answer in found.values()]
     keys = np.concatenate([pairs.rows.astype(np.int64) << 24 | pairs.titles for pairs in proposals])
     # With its own position in its low bits, a key needs only a plain sort to be traced back.

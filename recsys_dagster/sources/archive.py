@@ -9,13 +9,19 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from recsys_dagster.delivery.serving_log import last_delivered_cutoff
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.sources.arrival import Arrival
-from recsys_dagster.store import Build, Store, literal
+from recsys_dagster.sources.results import SourceRead
+from recsys_dagster.store import (
+    Connection,
+    Store,
+    fetch_value,
+    literal,
+)
 from recsys_dagster.store.files import atomically
 from recsys_dagster.store.records import append_record, record_files
-from recsys_dagster.store.table import About, digest
+from recsys_dagster.store.serving_log import last_delivered_cutoff
 
 LEDGER = "versions"
 READING_ONLY = {"path", "encoding", "max_bad_share", "max_shrink", "offer_order"}
@@ -84,7 +90,7 @@ def withdraw(store: Store, source: str, number: int) -> Version:
 class Archive:
     """A source's archive as it will be once this read is accepted. Until `commit` it writes to `scratch`."""
 
-    def __init__(self, store: Store, arrival: Arrival, scratch: Path, last_read: About | None) -> None:
+    def __init__(self, store: Store, arrival: Arrival, scratch: Path, last_read: SourceRead | None) -> None:
         self.store, self.arrival, self.scratch = store, arrival, scratch
         self.mapping = mapping = arrival.mapping
         self.last_read = last_read
@@ -97,7 +103,7 @@ class Archive:
     def in_force(self) -> list[Version]:
         return [version for version in self.versions if not version.withdrawn]
 
-    def define_rows(self, build: Build, wanted: list[Version], like: str) -> None:
+    def define_rows(self, db: Connection, wanted: list[Version], like: str) -> None:
         """Define `archived`: some versions' rows, with `version` and the columns of the query `like`."""
         files = [(self.scratch if one is self.pending else self.folder) / one.file for one in wanted]
         for file in files:
@@ -107,7 +113,7 @@ class Archive:
         scan = f"read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"
         rows = f"union all by name from {scan}" if files else ""
         mine = "not is_forgotten(user_id)" if self.mapping.roles[0].name == "user_id" else "true"
-        build.db.execute(f"""
+        db.execute(f"""
             create or replace temp view archived as
             from ((select *, 0 as version from ({like}) limit 0) {rows}) where {mine}""")
 
@@ -136,13 +142,22 @@ class Archive:
         return self.mapping.section.model_dump(exclude=READING_ONLY, exclude_defaults=True)
 
     def add(
-        self, build: Build, changed_rows: str, size: int, complete_through: date, rolls: bool = False
+        self,
+        db: Connection,
+        result: SourceRead,
+        changed_rows: str,
+        size: int,
+        complete_through: date,
+        rolls: bool = False,
     ) -> None:
         """Draft a version of the rows that a query gives, unless nothing has changed."""
         number, name = len(self.versions) + 1, f"{time.time_ns()}.parquet"
-        changed = build.value(f"""
+        changed = fetch_value(
+            db,
+            f"""
             copy (select *, {number} as version from (\n{changed_rows}\n))
-            to {literal(self.scratch / name)} (compression zstd)""")
+            to {literal(self.scratch / name)} (compression zstd)""",
+        )
         last = self.versions[-1] if self.versions else None
         is_log_edited = self.mapping.time and self.selects_other_rows
         if changed or not last or last.withdrawn or last.rolls != rolls or is_log_edited:
@@ -155,10 +170,10 @@ class Archive:
                 selection=self.selection, rolls=rolls,
             )  # fmt: skip
             self.versions.append(self.pending)
-        build.figures(archived_versions=len(self.in_force))
+        result.figures["archived_versions"] = len(self.in_force)
         is_edited = any(version.settings != self.settings for version in self.in_force)
         if self.pending and is_edited and (self.mapping.is_archived or (rolls and is_log_edited)):
-            build.note(
+            result.notes.append(
                 f"{self.mapping.heading} was edited since earlier versions were archived, and they stay as "
                 "they were read. If they were read wrongly, see `recsys withdraw`."
             )

@@ -12,6 +12,11 @@ NO_USERS = """
     where false"""
 
 
+NO_VIEWS = """
+    select '' as user_id, '' as item_id, '' as series, now() as viewed_at, '' as device, today() as known_on
+    where false"""
+
+
 def premieres_until(project: Project, cutoff: date) -> datetime:
     """Return the last instant at which a cutoff's lists are expected to be published.
 
@@ -29,6 +34,8 @@ def define_as_of(db: Connection, project: Project, cutoff: date, instant: dateti
     instant = instant or project.end_of(min(cutoff, project.today()))
     moment = {"cutoff": f"date '{cutoff}'", "instant": f"timestamptz '{instant.isoformat()}'"}
     attached = {name for (name,) in db.execute("show tables").fetchall()}
+    if "views" not in attached:  # a project that an LLM teaches needs no log
+        db.execute(f"create temp view views as {NO_VIEWS}")
     if "catalog" in attached:
         db.execute(query("sources/items_now").format(**moment))
     users = query("sources/users_now").format(**moment) if "users" in attached else NO_USERS

@@ -2,32 +2,12 @@
 
 from recsys_dagster.project import Project
 from recsys_dagster.sources.roles import Mapping
-from recsys_dagster.sources.tally import HARMLESS
-from recsys_dagster.store import Build, Check
+from recsys_dagster.store import Check
 from recsys_dagster.store.checks import unique_keys
 
-
-def _bad_rows(build: Build) -> str | None:
-    figures = build.about.figures
-    bad = figures.get("rows_set_aside", 0) - sum(
-        figures.get(f"set aside: {reason}", 0) for reason in HARMLESS
-    )
-    return f"{bad:,} of {figures['rows_read']:,} rows were set aside; the notes say where." if bad else None
-
-
-ROWS_READABLE = Check("rows_readable", "No row was set aside as bad.", _bad_rows, "warn")
-MATCHES_VIEWS = Check(
-    "matches_views",
-    "Most IDs in the views are found here.",
-    lambda build: build.about.facts.get("mismatch"),
-    "warn",
-)
-NEWEST_DUMP_WHOLE = Check(
-    "newest_dump_whole",
-    "No dump is left out for being unfinished.",
-    lambda build: " ".join(message for *_, message in build.about.facts["unfinished"]) or None,
-    "warn",
-)
+ROWS_READABLE = Check("rows_readable", "No row was set aside as bad.", "warn")
+MATCHES_VIEWS = Check("matches_views", "Most IDs in the views are found here.", "warn")
+NEWEST_DUMP_WHOLE = Check("newest_dump_whole", "No dump is left out for being unfinished.", "warn")
 _VERSION_OF_ITEM = ("item_id", "known_on", "row_hash")
 _KEYS = {"catalog": _VERSION_OF_ITEM, "rights": _VERSION_OF_ITEM, "users": ("user_id", "known_on")}
 

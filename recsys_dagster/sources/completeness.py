@@ -4,9 +4,8 @@ from datetime import date, timedelta
 
 from recsys_dagster.project import Project
 from recsys_dagster.sources.arrival import Dump, ready_through
-from recsys_dagster.store import Build, Store, connect
-from recsys_dagster.store.home import SOURCES
-from recsys_dagster.store.table import read_about
+from recsys_dagster.sources.results import ViewLog, stored_sources
+from recsys_dagster.store import Connection, Store
 
 DAY = timedelta(days=1)
 
@@ -16,22 +15,14 @@ def complete_through(project: Project, latest: date | None) -> date:
     return min(project.complete_through or latest or date.max, project.today() - DAY)
 
 
-def record_completeness(build: Build, whole_dumps: list[Dump]) -> None:
-    project, facts = build.project, build.about.facts
-    first, last = build.db.execute("select min(known_on), max(known_on) from views").fetchall()[0]
-    first, last = first or project.today(), last or project.today()  # everyone may have been forgotten
-    dumps = [dump.dated for dump in whole_dumps]
-    facts["first_date"], facts["last_date"] = first.isoformat(), last.isoformat()
-    facts["complete_through"] = complete_through(project, last).isoformat()
-    facts["evidence"] = max([last, *(day for day in dumps if day <= project.today())]).isoformat()
-    if max([last, project.complete_through or last, *dumps]) >= project.today():
-        read_again_at(build, project.end_of(project.today()).timestamp())
-
-
-def read_again_at(build: Build, unix_time: float | None) -> None:
-    """Note when the clock alone will change a source: a row's time comes, or today ends."""
-    if unix_time:
-        build.about.facts["expires"] = min(build.about.facts.get("expires", unix_time), unix_time)
+def record_completeness(db: Connection, project: Project, log: ViewLog, whole_dumps: list[Dump]) -> None:
+    first, last = db.execute("select min(known_on), max(known_on) from views").fetchall()[0]
+    today, dumps = project.today(), [dump.dated for dump in whole_dumps]
+    log.first_date, log.last_date = first or today, last or today  # everyone may have been forgotten
+    log.complete_through = complete_through(project, log.last_date)
+    log.evidence = max([log.last_date, *(day for day in dumps if day <= today)])
+    if max([log.last_date, project.complete_through or date.min, *dumps]) >= today:
+        log.read_again_at(project.end_of(today).timestamp())
 
 
 def marked_through(project: Project, whole_dumps: list[Dump]) -> date | None:
@@ -53,15 +44,13 @@ def whole_through(project: Project, store: Store) -> date | None:
     `complete_through`. A project without views goes by its catalogue's dumps and `available_from`, and needs
     none if it has neither. No date is whole while a dump that it needs is still arriving.
     """
-    with connect(project) as db:
-        read = {name: about.facts for name in SOURCES if (about := read_about(db, store, name))}
-    awaited = [date.fromisoformat(facts["awaited"]) - DAY for facts in read.values() if facts.get("awaited")]
-    limit = min([project.today() - DAY, *awaited])
+    read = stored_sources(project, store)
+    limit = min(
+        [project.today() - DAY, *(source.awaited - DAY for source in read.values() if source.awaited)]
+    )
     if project.complete_through:
         return min(project.complete_through, limit)
-    facts = read.get("views" if project.views else "catalog")
-    if facts is None:
+    if not (source := read.get("views" if project.views else "catalog")):
         return None
-    whole = [date.fromisoformat(facts["evidence"]) - DAY if facts["evidence"] else limit]
-    whole += [date.fromisoformat(facts["marked"])] if facts.get("marked") else []
-    return min(max([*whole, ready_through(project) or date.min]), limit)
+    whole = [source.evidence - DAY if source.evidence else limit, source.marked, ready_through(project)]
+    return min(max(filter(None, whole)), limit)

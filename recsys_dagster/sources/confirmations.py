@@ -6,10 +6,10 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.store import Store
 from recsys_dagster.store.records import append_record, record_files
-from recsys_dagster.store.table import digest
 
 CONFIRMED = "confirmed"
 

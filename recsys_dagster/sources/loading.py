@@ -11,31 +11,45 @@ import duckdb
 from recsys_dagster.errors import UserError
 from recsys_dagster.machine_errors import machine_errors_explained
 from recsys_dagster.packaged import query
+from recsys_dagster.project import Project
 from recsys_dagster.sources.batches import Batches
 from recsys_dagster.sources.cells import describe_cells
-from recsys_dagster.sources.completeness import read_again_at
 from recsys_dagster.sources.conditions import read_condition
 from recsys_dagster.sources.quoting import without_identity
+from recsys_dagster.sources.results import SourceRead
 from recsys_dagster.sources.roles import Mapping
 from recsys_dagster.sources.rule_keys import count_rule_keys, require_rule_keys
 from recsys_dagster.sources.shards import damaged, open_shard
 from recsys_dagster.sources.stand_ins import name_stand_ins
 from recsys_dagster.sources.tally import FORGOTTEN, Tally
 from recsys_dagster.sources.typed_rows import TypedRows, empty_reason
-from recsys_dagster.store import Build, Connection, identifier, literal
+from recsys_dagster.store import (
+    Connection,
+    fetch_value,
+    identifier,
+    literal,
+)
 
 
 def define_macros(db: Connection) -> None:
     db.execute(query("sources/values") + query("sources/times"))
 
 
-def load(build: Build, mapping: Mapping, files: list[Path], table: str, scratch: Path) -> None:
+def load(
+    db: Connection,
+    project: Project,
+    result: SourceRead,
+    mapping: Mapping,
+    files: list[Path],
+    table: str,
+    scratch: Path,
+) -> None:
     """Add the usable rows of `files` to `table`, which has a column for each role.
 
     A log's table also has `known_on`; any other has `unreadable`, the columns that could not be read, and
     with a condition `meets_condition`.
     """
-    db, project, section, tally = build.db, build.project, mapping.section, Tally(files=len(files))
+    section, tally = mapping.section, Tally(files=len(files))
     define_macros(db)
     _check_time_format(db, mapping)
     mapping = replace(mapping, condition=read_condition(db, mapping))
@@ -53,7 +67,7 @@ def load(build: Build, mapping: Mapping, files: list[Path], table: str, scratch:
         with machine_errors_explained(), _in_zone(db, section.timezone or project.timezone, project.timezone):
             for in_text_file in batches:
                 cells = describe_cells(batches, in_text_file, project.items)
-                _load_batch(build, batches, TypedRows(mapping, cells, is_future), table)
+                _load_batch(db, result, batches, TypedRows(mapping, cells, is_future), table)
                 parts += count_rule_keys(db, mapping, shards)
             require_rule_keys(mapping, parts)
             if tally.is_too_bad(mapping):
@@ -61,12 +75,12 @@ def load(build: Build, mapping: Mapping, files: list[Path], table: str, scratch:
     except duckdb.Error as error:
         raise damaged(f"{mapping.heading} {section.path}", error) from None
     tally.refuse_if_too_bad(mapping)
-    tally.record(build)
+    tally.record(result)
 
 
-def refuse_longer(build: Build, mapping: Mapping, table: str, size: str, limit: int, what: str) -> None:
+def refuse_longer(db: Connection, mapping: Mapping, table: str, size: str, limit: int, what: str) -> None:
     """Stop if the SQL expression `size` passes a limit in any row."""
-    longest = build.value(f"select max({size}) from {table}") or 0
+    longest = fetch_value(db, f"select max({size}) from {table}") or 0
     if longest > limit:
         found = what.format(f"{longest:,}")
         raise UserError(f"{mapping.heading} {mapping.section.path} has {found}; the limit is {limit:,}.")
@@ -88,21 +102,24 @@ def _in_zone(db: Connection, zone: str, project_zone: str) -> Iterator[None]:
         db.execute(f"set timezone = {literal(project_zone)}")
 
 
-def _load_batch(build: Build, batches: Batches, rows: TypedRows, table: str) -> None:
+def _load_batch(db: Connection, result: SourceRead, batches: Batches, rows: TypedRows, table: str) -> None:
     """Store every row and delete the bad ones: clean files are then converted in a single pass."""
     time, tally = rows.mapping.time, batches.tally
-    build.db.execute(f"create or replace temp view typed as {rows.sql}")
+    db.execute(f"create or replace temp view typed as {rows.sql}")
     columns = [identifier(role.name) for role in rows.mapping.roles]
     columns.append(f"project_day({time}) as known_on" if time else "unreadable")
     columns += ["meets_condition"] if rows.mapping.condition and not time else []
-    read = build.value("select count(*) from raw")
-    left_out = build.value("select count(*) from typed where left_out and not forgotten")
-    stored = build.value(
-        f"insert into {table} by name select {', '.join(columns)} from typed where not (forgotten or left_out)"
+    read = fetch_value(db, "select count(*) from raw")
+    left_out = fetch_value(db, "select count(*) from typed where left_out and not forgotten")
+    stored = fetch_value(
+        db,
+        f"insert into {table} by name select {', '.join(columns)} from typed where not (forgotten or left_out)",
     )
     if time:
-        read_again_at(build, build.value(f"select min(epoch({time})) from {table} where {rows.is_future}"))
-    deleted = build.value(f"delete from {table} where {rows.is_unusable}")
+        result.read_again_at(
+            fetch_value(db, f"select min(epoch({time})) from {table} where {rows.is_future}")
+        )
+    deleted = fetch_value(db, f"delete from {table} where {rows.is_unusable}")
     tally.read += read
     if forgotten := read - stored - left_out:
         tally.set_aside[FORGOTTEN] += forgotten

@@ -2,12 +2,12 @@
 
 import shutil
 import time
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from recsys_dagster.digests import code_versions, digest
 from recsys_dagster.errors import UserError
-from recsys_dagster.packaged import code_version
 from recsys_dagster.project import Project
 from recsys_dagster.sources.archive import Archive
 from recsys_dagster.sources.arrival import Arrival
@@ -17,20 +17,21 @@ from recsys_dagster.sources.confirmations import Confirmations
 from recsys_dagster.sources.files import file_stamps, short_name
 from recsys_dagster.sources.logs import write_events, write_log
 from recsys_dagster.sources.overlap import compare_with_views
-from recsys_dagster.sources.roles import SOURCES, Mapping, mappings, series_part
+from recsys_dagster.sources.results import SourceRead, ViewLog, kind_of
+from recsys_dagster.sources.roles import SOURCES, mappings, series_part
 from recsys_dagster.sources.tables import write_catalog, write_rights, write_users
-from recsys_dagster.store import Build, Store, connect, identifier
+from recsys_dagster.store import Connection, Store, connect, identifier
 from recsys_dagster.store.activity import scratch_folder
-from recsys_dagster.store.build import publishing
 from recsys_dagster.store.forgotten import define_is_forgotten, forgotten_hashes
-from recsys_dagster.store.table import About, attach, digest, read_about
+from recsys_dagster.store.table import attach, peek
+from recsys_dagster.store.writing import write_file
 
 
 @dataclass(frozen=True)
 class Draft:
     """A source's table as it now is, or will be once it is published."""
 
-    about: About
+    table: SourceRead
     reused: bool
     holder: Store
     """Where its file lies."""
@@ -91,83 +92,88 @@ def _draft(store: Store, scratch: Path, arrival: Arrival, views: Draft | None = 
     offer_order = project.items.offer_order if project.items and not mapping.time else ()
     origin = digest(
         [
-            code_version(),
+            code_versions(__name__),
             project.model_dump(include={"timezone", "complete_through", "ready_file"}),
             [mapping.section.model_dump(), mapping.roles, series_part(project), offer_order],
-            [stamps, arrival.state, forgotten_hashes(store), views and views.about.fingerprint],
+            [stamps, arrival.state, forgotten_hashes(store), views and views.table.fingerprint],
         ]
     )
     with connect(project) as db:
-        stored = read_about(db, store, mapping.asset)
+        peeked = peek(db, store, mapping.asset)
+        stored = peeked.read_as(kind_of(mapping.asset)) if peeked else None
         archive = Archive(store, arrival, scratch, stored)
-        is_current = stored and time.time() < stored.facts.get("expires", float("inf"))
-        may_reuse = is_current and not arrival.confirmations.collecting
-        if stored and may_reuse and stored.facts["origin"] == digest([origin, archive.versions]):
+        may_reuse = stored and time.time() < stored.expires and not arrival.confirmations.collecting
+        if stored and may_reuse and stored.origin == digest([origin, archive.versions]):
             return Draft(stored, True, store, archive)
 
-        build = Build(mapping.asset, date.max, project, Store(scratch), db, About(""))
-        define_is_forgotten(db, store)
-        if views:
-            attach(db, views.holder, "views")
-        with publishing(build, source_checks(project, mapping)):
-            _write(build, mapping, files, archive, views)
+        def fill() -> SourceRead:
+            result = kind_of(mapping.asset)()
+            _write(db, result, archive, views)
             if file_stamps(files) != stamps:
                 raise UserError(
                     f"{mapping.heading} {mapping.section.path} changed while it was read. Run again."
                 )
-            _describe_arrival(build, arrival)
-            facts = build.about.facts
-            facts["origin"], facts["days"] = digest([origin, archive.versions]), _hash_days(build)
-            build.about.fingerprint = digest([facts["days"], facts.get("complete_through")])
-    return Draft(build.about, False, build.store, archive)
+            _describe_arrival(result, arrival)
+            result.origin, result.days = digest([origin, archive.versions]), _hash_days(db, mapping.asset)
+            through = result.complete_through if isinstance(result, ViewLog) else None
+            result.fingerprint = digest([result.digest_through(date.max), through])
+            return result
+
+        define_is_forgotten(db, store)
+        if views:
+            attach(db, views.holder, "views")
+        holder = Store(scratch)
+        table = write_file(
+            db, holder.path(mapping.asset), mapping.asset, fill, source_checks(project, mapping)
+        )
+    return Draft(table, False, holder, archive)
 
 
-def _write(build: Build, mapping: Mapping, files: list[Path], archive: Archive, views: Draft | None) -> None:
+def _write(db: Connection, result: SourceRead, archive: Archive, views: Draft | None) -> None:
+    arrival = archive.arrival
+    project, mapping, files = arrival.project, arrival.mapping, arrival.files
     if mapping.time:
-        (write_events if mapping.asset == "events" else write_log)(build, mapping, files, archive)
+        (write_events if mapping.asset == "events" else write_log)(
+            db, project, result, mapping, files, archive
+        )
         return
-    last_view = date.fromisoformat(views.about.facts["last_date"]) if views else None
+    last_view = views.table.read_as(ViewLog).last_date if views else None
     write = {"catalog": write_catalog, "rights": write_rights, "users": write_users}[mapping.asset]
-    write(build, mapping, files, archive, last_view)
+    write(db, project, result, mapping, files, archive, last_view)
     if views and mapping.asset != "rights":
-        compare_with_views(build, archive.arrival.confirmations)
+        compare_with_views(db, project, result, arrival.confirmations)
 
 
-def _describe_arrival(build: Build, arrival: Arrival) -> None:
-    facts, folder = build.about.facts, build.project.folder
-    facts["file_sizes"] = {str(short_name(file, folder)): file.stat().st_size for file in arrival.files}
-    facts["unfinished"] = [list(map(str, astuple(one))) for one in arrival.unfinished]
+def _describe_arrival(result: SourceRead, arrival: Arrival) -> None:
+    project, unfinished = arrival.project, arrival.unfinished
+    result.file_sizes = {str(short_name(file, project.folder)): file.stat().st_size for file in arrival.files}
     newest_whole = max((dump.dated for dump in arrival.dumps), default=date.min)
-    awaited = [one.since for one in arrival.unfinished if one.until == date.max and one.since > newest_whole]
-    marked = marked_through(build.project, arrival.dumps)
-    facts["awaited"], facts["marked"] = str(min(awaited, default="")), str(marked or "")
-    for one in arrival.unfinished:
-        build.note(f"{one.message} Until then, no cutoff that needs it is built.")
+    awaited = [one.since for one in unfinished if one.until == date.max and one.since > newest_whole]
+    result.unfinished, result.awaited = unfinished, min(awaited, default=None)
+    result.marked = marked_through(project, arrival.dumps)
+    result.problems["newest_dump_whole"] = " ".join(one.message for one in unfinished) or None
+    result.notes += [f"{one.message} Until then, no cutoff that needs it is built." for one in unfinished]
 
 
 def _refuse_unfinished(cutoff: date, drafts: dict[str, Draft]) -> None:
     for draft in drafts.values():
-        for since, until, message in draft.about.facts["unfinished"]:
-            if since <= cutoff.isoformat() < until:
-                raise UserError(f"The cutoff {cutoff} cannot be built yet. {message}")
+        for one in draft.table.unfinished:
+            if one.since <= cutoff < one.until:
+                raise UserError(f"The cutoff {cutoff} cannot be built yet. {one.message}")
 
 
-def _hash_days(build: Build) -> dict[str, str]:
+def _hash_days(db: Connection, table: str) -> dict[date, str]:
     """Return a hash of each day's rows that does not depend on their order."""
-    columns = ", ".join(
-        identifier(name) for name, *_ in build.db.execute(f"describe {build.asset}").fetchall()
-    )
-    rows = build.db.execute(
-        f"select known_on, sum(hash(hash({columns}))) from {build.asset} group by 1 order by 1"
-    )
-    return {day.isoformat(): f"{total % 2**64:x}" for day, total in rows.fetchall()}
+    columns = ", ".join(identifier(name) for name, *_ in db.execute(f"describe {table}").fetchall())
+    rows = db.execute(f"select known_on, sum(hash(hash({columns}))) from {table} group by 1 order by 1")
+    return {day: f"{total % 2**64:x}" for day, total in rows.fetchall()}
 
 
 def refuse_cutoff_before_data(project: Project, cutoff: date, drafts: dict[str, Draft]) -> None:
     if project.learns_from_views and project.views:
-        first, last = (drafts["views"].about.facts[name] for name in ("first_date", "last_date"))
-        if cutoff.isoformat() < first:
+        views = drafts["views"].table.read_as(ViewLog)
+        if cutoff < views.first_date:
             raise UserError(
                 f"The cutoff {cutoff} is before the data: "
-                f"the views in {project.views.path} run from {first} to {last}."
+                f"the views in {project.views.path} run from {views.first_date} to {views.last_date}."
             )

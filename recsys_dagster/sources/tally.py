@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.sources.results import SourceRead
 from recsys_dagster.sources.roles import Mapping
-from recsys_dagster.store import Build
 
 MALFORMED = "malformed row"
 STRAY_QUOTE = "stray quote"
@@ -62,6 +62,8 @@ class Tally:
         where = f"{mapping.heading} {mapping.section.path}"
         bad = [reason for reason, _ in self.set_aside.most_common() if reason not in HARMLESS]
         count = sum(self.set_aside[reason] for reason in bad)
+        if not self.read and mapping.is_archived and not mapping.time:
+            return  # its archive tells whether it may be empty
         if not self.read:
             raise UserError(f"{where} is empty: it has no rows.")
         remedy = self.remedies.get(bad[0], "") if bad else ""
@@ -80,18 +82,21 @@ class Tally:
             ):
                 raise UserError(f"{where}: most values of a rule cannot be read. {self._explain([reason])}")
 
-    def record(self, build: Build) -> None:
+    def record(self, result: SourceRead) -> None:
         """Put the counts where the summary, the UI and `recsys check` show them."""
-        build.figures(
-            files=self.files, rows_read=self.read, rows_used=self.used, rows_set_aside=self.set_aside.total()
-        )
-        build.figures(**{f"set aside: {reason}": count for reason, count in self.set_aside.items()})
-        build.figures(**dict(self.doubts))
+        result.figures |= {"files": self.files, "rows_read": self.read, "rows_used": self.used}
+        result.figures["rows_set_aside"] = self.set_aside.total()
+        result.figures |= {
+            f"set aside: {reason}": count for reason, count in self.set_aside.items()
+        } | self.doubts
+        bad = sum(count for reason, count in self.set_aside.items() if reason not in HARMLESS)
+        complaint = f"{bad:,} of {self.read:,} rows were set aside; the notes say where."
+        result.problems["rows_readable"] = complaint if bad else None
         for reason in sorted(self.set_aside):
-            build.note(f"Set aside {self._explain([reason])}")
+            result.notes.append(f"Set aside {self._explain([reason])}")
         for reason in sorted(self.doubts):
             outcome = "Kept on the safe side" if reason in self.rules else "Taken as missing"
-            build.note(f"{outcome} in {self._explain([reason])}")
+            result.notes.append(f"{outcome} in {self._explain([reason])}")
 
     def _explain(self, reasons: list[str]) -> str:
         return " ".join(

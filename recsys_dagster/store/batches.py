@@ -5,32 +5,32 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from recsys_dagster.store.build import Build
+from recsys_dagster.project.ranking import Runtime
 from recsys_dagster.store.connection import Connection
+from recsys_dagster.store.queries import append
 
 APPEND_BYTES = 24 << 20  # DuckDB compresses large appends once, and small ones again at the end
 
 
-def limit_cache(build: Build) -> None:
+def limit_cache(db: Connection, runtime: Runtime, views: int) -> None:
     """Stop DuckDB from filling its memory with blocks that stream by once.
 
-    What is left grows with the log, as the joins do. `user_histories` is an input.
+    What is left grows with the `views` in the log, as the joins do.
     """
-    runtime, views = build.project.runtime, build.inputs["user_histories"].about.facts["rows"]
     needed = 128 + 32 * runtime.threads + views * 48 // 2**20
-    build.db.execute(f"set memory_limit = '{min(needed, runtime.memory_mb)}MiB'")
+    db.execute(f"set memory_limit = '{min(needed, runtime.memory_mb)}MiB'")
 
 
-def append_all(build: Build, batches: Iterable[dict[str, pa.Table]]) -> None:
+def append_all(db: Connection, batches: Iterable[dict[str, pa.Table]]) -> None:
     """Append each batch's rows to the tables that it names."""
     waiting: dict[str, list[pa.Table]] = {}
     for batch in batches:
         for name, rows in batch.items():
             waiting.setdefault(name, []).append(rows)
             if sum(part.get_total_buffer_size() for part in waiting[name]) > APPEND_BYTES:
-                build.append(name, pa.concat_tables(waiting.pop(name)))
+                append(db, name, pa.concat_tables(waiting.pop(name)))
     for name, parts in waiting.items():
-        build.append(name, pa.concat_tables(parts))
+        append(db, name, pa.concat_tables(parts))
 
 
 def read_by_user(

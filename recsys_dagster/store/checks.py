@@ -1,25 +1,29 @@
 """Checks that a table passes before it is published."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from recsys_dagster.errors import UserError
-
-if TYPE_CHECKING:
-    from recsys_dagster.store.build import Build
+from recsys_dagster.store.connection import Connection
+from recsys_dagster.store.queries import fetch_value
+from recsys_dagster.store.table import Table
 
 
 @dataclass(frozen=True)
 class Check:
     name: str
     description: str
-    find: Callable[[Build], str | None]
-    """Returns what is wrong, or None. The text reaches the UI, so it never holds a user's ID."""
     on_failure: Literal["reject", "block", "warn"] = "reject"
     """`reject` publishes nothing; `block` publishes but stops the dependants; `warn` goes on."""
+    offending_rows: str | None = None
+    """A query that must find nothing. Without one, the asset gives its own finding in `Table.problems`."""
+
+    def complaint(self, db: Connection, table: Table) -> str | None:
+        """Return what is wrong, or None. The text reaches the UI, so it never holds a user's ID."""
+        if self.offending_rows is None:
+            return table.problems[self.name]
+        count = fetch_value(db, f"select count(*) from (\n{self.offending_rows}\n)")
+        return f"{count:,} rows break it" if count else None
 
 
 class RejectedError(UserError):
@@ -31,20 +35,7 @@ class RejectedError(UserError):
         self.problems = problems
 
 
-def no_rows(name: str, description: str, offending_rows: str) -> Check:
-    """Return a check that a query finds nothing."""
-
-    def find(build: Build) -> str | None:
-        count = build.value(f"select count(*) from (\n{offending_rows}\n)")
-        return f"{count:,} rows break it" if count else None
-
-    return Check(name, description, find)
-
-
 def unique_keys(table: str, *columns: str) -> Check:
     keys = ", ".join(columns)
-    return no_rows(
-        "unique_keys",
-        f"One row per ({keys}).",
-        f"select {keys} from {table} group by all having count(*) > 1",
-    )
+    repeats = f"select {keys} from {table} group by all having count(*) > 1"
+    return Check("unique_keys", f"One row per ({keys}).", offending_rows=repeats)

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import BaseFileLock, FileLock
 
 from recsys_dagster.errors import UserError
+from recsys_dagster.project import Project
 from recsys_dagster.store.files import atomically
 
 FORMAT_VERSION = 1
@@ -93,3 +94,11 @@ class Store:
         """Return a lock between processes. The system frees it when its holder is killed."""
         (self.home / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.home / "locks" / f"{name}.lock")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A project and its store."""
+
+    project: Project
+    store: Store

@@ -1,71 +1,86 @@
-"""A published DuckDB file, attached for reading."""
+"""A published DuckDB file: what it says of itself, and attaching it for reading."""
 
-import hashlib
 import json
-from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 import duckdb
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
-from recsys_dagster.project import Project
 from recsys_dagster.store.connection import Connection, identifier, literal
 from recsys_dagster.store.home import SOURCES, Store
-from recsys_dagster.store.upgrades import ADDED_COLUMNS, ADDED_TABLES
+from recsys_dagster.store.upgrades import upgraded_views
 
-CODE = "the installed version"  # its key in a lineage
-
-
-def digest(value: object) -> str:
-    """Return a short hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:20]
-
-
-def settings_lineage(project: Project, keys: set[str] | None = None) -> dict[str, str]:
-    """Return the version of these top-level settings, or of all, as a lineage holds them."""
-    values = project.model_dump(include=keys, mode="json")
-    return {f"setting {key}": digest(value) for key, value in values.items()}
+Kind = TypeVar("Kind", bound="Table")
+Figures = Annotated[
+    dict[str, Any],
+    AfterValidator(lambda figures: {name: value for name, value in figures.items() if value is not None}),
+]
 
 
-@dataclass
-class About:
-    """What a file says of itself, in its `_about` table."""
+class Table(BaseModel):
+    """An asset's file, which holds a table of the asset's name and perhaps side tables.
 
-    fingerprint: str
-    lineage: dict[str, str] = field(default_factory=dict)
-    """The digest of every table and setting that went into it, directly or not."""
-    figures: dict[str, float] = field(default_factory=dict)
+    An asset returns one, and its dependants receive it. A subclass adds what they need to know.
+    """
+
+    # Extra fields are a subclass's, which survive being read as a plain Table.
+    model_config = ConfigDict(extra="allow", ser_json_inf_nan="constants")
+
+    notes: list[str] = []
+    """Sentences for the person who ran it, in the summary, the UI and the report. They never name a user."""
+    figures: Figures = {}
     """Numbers that the UI plots across cutoffs."""
-    facts: dict[str, Any] = field(default_factory=dict)
-    """Anything else that later steps need."""
-    notes: list[str] = field(default_factory=list)
-    """Sentences for the person who ran it."""
-    problems: dict[str, str | None] = field(default_factory=dict)
+    problems: dict[str, str | None] = {}
     """Each check's complaint, or None if it passed."""
+    links: dict[str, str] = {}
+    private: list[str] = []
+    """Columns about a person, which the preview leaves out."""
+    rows: int = -1
+    """Counted when it is stored, unless the asset knows a quicker way."""
+    is_final: bool = True
+    """False if building it again from the same inputs may add to it."""
+    lineage: dict[str, str] = {}
+    """The version of every source, table, setting and part of the code that went into it, directly or not."""
 
-
-@dataclass(frozen=True)
-class Table:
-    """An asset's file. It holds a table of the asset's name, and may hold side tables."""
-
-    name: str
-    about: About
-    through: date | None = None
-    """For a source, the last date whose rows can be seen."""
-
-    def digest_through(self, day: date) -> str:
-        """Return a hash of a source's rows up to `day`. Later rows do not change it."""
-        return digest(
-            {key: value for key, value in self.about.facts["days"].items() if key <= day.isoformat()}
-        )
+    # The store fills in the rest.
+    name: str = ""
+    fingerprint: str = ""
+    tables: list[str] = []
+    columns: dict[str, str] = {}
+    preview: list[dict[str, str | None]] = []
 
     @property
-    def lineage(self) -> dict[str, str]:
-        """The digests that a table built from this one inherits."""
-        if self.through:
-            return {f"{self.name} through {self.through}": self.digest_through(self.through)}
-        return {**self.about.lineage, self.name: self.about.fingerprint}
+    def is_of_first_release(self) -> bool:
+        """Its lineage then has one version for all the code, and one for each section of settings."""
+        return "the installed version" in self.lineage
+
+    def read_as(self, kind: type[Kind]) -> Kind:
+        return self if isinstance(self, kind) else kind.model_validate(dict(self))
+
+    @property
+    def inheritance(self) -> dict[str, str]:
+        """The lineage that a table built from this one inherits."""
+        return {**self.lineage, self.name: self.fingerprint}
+
+
+class SourceTable(Table):
+    """A source has one file for all cutoffs."""
+
+    days: dict[date, str] = {}
+    """A digest of the rows that became known on each date."""
+    through: date | None = Field(default=None, exclude=True)
+    """The last date whose rows can be seen, as it is attached."""
+
+    def digest_through(self, day: date) -> str:
+        """Return a hash of the rows up to `day`. Later rows do not change it."""
+        return digest({known.isoformat(): rows for known, rows in self.days.items() if known <= day})
+
+    @property
+    def inheritance(self) -> dict[str, str]:
+        return {f"{self.name} through {self.through}": self.digest_through(self.through or date.max)}
 
 
 def attach(db: Connection, store: Store, asset: str, cutoff: date | None = None) -> Table:
@@ -77,30 +92,32 @@ def attach(db: Connection, store: Store, asset: str, cutoff: date | None = None)
         raise UserError(f"{asset} is not built{at}. {remedy}")
     try:
         db.execute(f"attach {literal(path)} as {catalog} (read_only)")
-        about = About(**json.loads(db.execute(f"from {catalog}._about").fetchall()[0][0]))
-    except duckdb.IOException as error:
+        table, is_format_1 = _description(db, catalog, asset)
+    except duckdb.Error as error:
         raise UserError(f"{asset} cannot be read{at}. {remedy} {error}") from None
-    through = cutoff if asset in SOURCES else None
-    for name in about.facts["tables"]:
-        known = f"where known_on <= date {literal(through)}" if through and name == asset else ""
-        added = (
-            f"union all by name (select {ADDED_COLUMNS[name]} where false)" if name in ADDED_COLUMNS else ""
-        )
-        db.execute(
-            f"create or replace temp view {identifier(name)} as from {catalog}.{identifier(name)} {known} {added}"
-        )
-    for name, rows in ADDED_TABLES.get(asset, {}).items():
-        if name not in about.facts["tables"]:
-            db.execute(f"create or replace temp view {name} as {rows}")
-    return Table(asset, about, through)
+    views = {name: f"from {catalog}.{identifier(name)}" for name in table.tables}
+    if isinstance(table, SourceTable) and cutoff:
+        table.through = cutoff
+        views[asset] += f" where known_on <= date {literal(cutoff)}"
+    for name, rows in (upgraded_views(views) if is_format_1 else views).items():
+        db.execute(f"create or replace temp view {identifier(name)} as {rows}")
+    return table
 
 
-def read_about(db: Connection, store: Store, asset: str, cutoff: date | None = None) -> About | None:
+def peek(db: Connection, store: Store, asset: str, cutoff: date | None = None) -> Table | None:
     """Return what a file says of itself, or None if it is absent or damaged."""
     try:
         db.execute(f"attach {literal(store.path(asset, cutoff))} as peeked (read_only)")
-        return About(**json.loads(db.execute("from peeked._about").fetchall()[0][0]))
-    except (duckdb.IOException, duckdb.CatalogException):
+        return _description(db, "peeked", asset)[0]
+    except duckdb.Error:
         return None
     finally:
         db.execute("detach database if exists peeked")
+
+
+def _description(db: Connection, catalog: str, asset: str) -> tuple[Table, bool]:
+    """Also return whether the file is of the first release, which kept most fields under `facts`."""
+    about = json.loads(db.execute(f"from {catalog}._about").fetchall()[0][0])
+    facts = about.pop("facts", {})
+    kind = SourceTable if asset in SOURCES else Table
+    return kind.model_validate({**about, **facts, "name": asset}), bool(facts)

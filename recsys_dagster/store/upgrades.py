@@ -1,14 +1,20 @@
-"""What the tables of store format 1 may lack. A file reads as if it had always had these, with nothing in them."""
+"""Files of the first release read as if they had the columns and tables that were added since."""
 
 ADDED_COLUMNS = {
     "catalog": "null::text[] as regions, null::double[] as episode, null::text[] as carried",
     "users": "null::text as region",
     "reserve": "null::text as reason_series",
 }
+ONE_AUDIENCE = "select 0 as audience, null::integer as age, null::text[] as offers, null::text as region"
 
-ADDED_TABLES = {
-    "recommendations": {
-        "default_lists": "select 0 as audience, * from recommendations_file.default_list",
-        "default_audiences": "select 0 as audience, null::int as age, null::text[] as offers, null::text as region",
+
+def upgraded_views(views: dict[str, str]) -> dict[str, str]:
+    """Take and return the query for each of a file's tables."""
+    views = {
+        name: f"select *, {ADDED_COLUMNS[name]} {rows}" if name in ADDED_COLUMNS else rows
+        for name, rows in views.items()
     }
-}
+    if "default_list" in views:
+        views["default_audiences"] = ONE_AUDIENCE
+        views["default_lists"] = f"from ({ONE_AUDIENCE}), ({views['default_list']})"
+    return views

@@ -2,7 +2,7 @@
 -- `members` has one row per person, `audiences` one per audience.
 create or replace temp table members as
 with ratings as (
-    select list(distinct min_age) as min_ages from item_terms
+    select list(distinct min_age) as min_ages from ({ratings})
 ),
 bracketed as (
     select people.* replace (

@@ -17,7 +17,9 @@ viewed as (
 select
     (row_number() over (order by series) - 1)::integer as title_code,
     series,
+    item_id,
     title,
+    carried,
     coalesce(genres, []) as genres,
     coalesce(people, []) as people,
     coalesce(series_from, first_viewed_at) as first_seen_at,

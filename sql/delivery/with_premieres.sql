@@ -6,7 +6,7 @@ with scored as (
     union all by name
     select * exclude (audience), audience as default_of, score as level, true as is_premiere
     from premieres
-    where coalesce(user_id, audience::text) is not null and series in (select series from playable)
+    where series in (select series from playable)
 ),
 genres as (
     select series, arg_min(genres[1], item_id) as genre from item_rules group by series

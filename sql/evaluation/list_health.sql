@@ -1,6 +1,19 @@
--- One row per system, from `health_lists(system, person, title)` and `health_titles(title, genres, bits)`.
+-- One row per system, on the lists that are given.
 -- Sums are of integers or decimals, so that threads cannot change them.
-with listings as (
+with health_lists as (
+    select system, user_code as person, title_code as title from ({lists})
+),
+
+-- Without any views, no title is more novel than another.
+health_titles as (
+    select
+        title_code as title,
+        genres,
+        case when max(viewers) over () > 0 then log2((select count(*) from listed_users) / (viewers + 1)) end as bits
+    from titles
+),
+
+listings as (
     select
         system,
         count(*) as places,

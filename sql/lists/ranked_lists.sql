@@ -1,8 +1,7 @@
--- One row per user and stored rank, with the reason in words. The unknown user's ID is null, and so is
--- that of an audience's newcomer, whose code is below zero.
+-- One row per user and stored rank, with the reason in words. The unknown user's ID is null.
 select
     user_id,
-    case when user_code < 0 then -1 - user_code end as audience,
+    {audience} as audience,
     item_id,
     key,
     carried,
@@ -14,8 +13,8 @@ select
     viewed.series as reason_series,
     route
 from {rows}
-left join ranked_users using (user_code)
-join {items} as items using (item_code)
+join ranked_users using (user_code)
+join {codes}_items as items using (item_code)
 left join reason_formats using (route_code)
-left join {names} using (route_code, shared_code)
-left join {titles} as viewed on viewed.title_code = viewed_title
+left join {codes}_names using (route_code, shared_code)
+left join {codes}_titles as viewed on viewed.title_code = viewed_title

@@ -1,6 +1,8 @@
--- Defines the lists in words, from their coded rows. The file keeps its own copy of the names.
-create table ranked_items as select item_code, item_id, series, key, carried from listable_rows;
-create table ranked_titles as select title_code, coalesce(title, series) as name, series from title_rows;
+-- Defines the lists in words, from their coded rows.
+create table ranked_users as select user_code, user_id from listed_users;
+
+update default_audiences set region = null where region = '';
+
 create view ranked_lists as {ranked_lists};
 
 create view reserve as select * exclude (audience, key, carried) from ranked_lists where user_id is not null;
@@ -9,11 +11,9 @@ create view recommendations as
 select user_id, {columns} from ranked_lists where user_id is not null and rank <= {list_size};
 
 create table default_lists as
-select audience, age, offers, nullif(region, '') as region, item_id, series, rank, score, reason
+select audience, age, offers, region, item_id, series, rank, score, reason
 from ({newcomer_lists})
-join audiences using (audience)
+join default_audiences using (audience)
 order by audience, rank;
 
-create view default_list as select item_id, series, rank, score, reason from default_lists where audience = 0;
-
-create table default_audiences as select audience, age, offers, nullif(region, '') as region from audiences
+create view default_list as select item_id, series, rank, score, reason from default_lists where audience = 0

@@ -2,11 +2,11 @@ import re
 
 import pytest
 from click.testing import CliRunner
+from recsys_dagster.profiles.explain import explain_reader
 
 from recsys_dagster.cli.main import recsys
 from recsys_dagster.delivery.browsing import browsing
 from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF
-from recsys_dagster.profiles.explain import explain_reader
 from tests import services
 from tests.llm.conftest import endpoint, news, retrieved_news
 
@@ -123,7 +123,7 @@ def test_after_a_change_it_says_so_and_invents_no_contribution(built_copy, viewe
 
 
 def test_after_an_upgrade_it_invents_no_contribution(built, viewer, monkeypatch):
-    monkeypatch.setattr("recsys_dagster.cli.show.lookup.code_version", lambda: "upgraded")
+    monkeypatch.setattr("recsys_dagster.store.recipe.code_versions", lambda: {"code in ranking": "upgraded"})
     page = show(built, "--user", viewer)
     assert "has changed" in page
     assert "features" not in page

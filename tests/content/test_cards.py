@@ -51,7 +51,7 @@ def test_each_item_has_the_vector_of_its_own_card(dumps):
 
 
 def test_cut_cards_are_counted(dumps):
-    about = open_cutoff(dumps.project, dumps.store, services.CUTOFF)[1]["item_embeddings"].about
+    about = open_cutoff(dumps.project, dumps.store, services.CUTOFF)[1]["item_embeddings"]
     assert about.figures["cards_cut"] == 1
     assert about.notes == ["1 of 3 cards were cut: the model reads the first 256 tokens of each."]
 

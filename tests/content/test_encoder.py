@@ -9,7 +9,7 @@ import pytest
 
 from recsys_dagster.content import encoder, vector_cache
 from recsys_dagster.content.encoder import embed, embed_with_counts, forget_texts
-from recsys_dagster.content.model import locate_model
+from recsys_dagster.content.locating import locate_model
 from recsys_dagster.errors import UserError
 from recsys_dagster.project.content import Embedding
 from recsys_dagster.project.ranking import Runtime

@@ -66,17 +66,17 @@ def test_sums_places_and_selections_keep_to_their_user(seed):
 @pytest.mark.parametrize(
     ("seed", "length", "depth"), [(0, 999, 1), (1, 999, 7), (2, 999, 500), (3, 9, 7), (4, 0, 3)]
 )
-def test_first_unseen_walks_the_order(scene, seed, length, depth):
-    batch = everyone(scene)
-    order = np.random.default_rng(seed).permutation(len(scene.titles))[:length]
+def test_first_unseen_walks_the_order(dataset, seed, length, depth):
+    batch = everyone(dataset)
+    order = np.random.default_rng(seed).permutation(len(dataset.titles))[:length]
     expected = [[title for title in order if title in usable][:depth] for usable in playable(batch)]
     assert per_user(first_unseen(order, batch, depth)) == expected
 
 
 @pytest.mark.parametrize(("seed", "density", "depth"), [(0, 0.3, 5), (1, 1, 500), (2, 0.01, 2), (3, 0, 5)])
-def test_best_of_matrix_takes_the_highest_usable_entries(scene, seed, density, depth):
-    batch, random = everyone(scene), np.random.default_rng(seed)
-    shape = (len(batch), len(scene.titles))
+def test_best_of_matrix_takes_the_highest_usable_entries(dataset, seed, density, depth):
+    batch, random = everyone(dataset), np.random.default_rng(seed)
+    shape = (len(batch), len(dataset.titles))
     dense = (random.integers(1, 6, shape) * (random.random(shape) < density)).astype(np.float32)
     found = best_of_matrix(csr_array(dense), batch, depth)
     expected = [

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from recsys_dagster.delivery.assignment import arm_of
 from recsys_dagster.delivery.publication import publish
-from recsys_dagster.delivery.serving_log import define_serving_log, publications
 from recsys_dagster.delivery.shuffling import shuffle_lists
 from recsys_dagster.errors import UserError
+from recsys_dagster.experiments.assignment import arm_of
 from recsys_dagster.project.experiment import Experiment
 from recsys_dagster.store.reading import open_cutoff
+from recsys_dagster.store.serving_log import define_serving_log, publications
 from recsys_dagster.workspace import open_workspace
 from tests import services
 from tests.pipeline.files import rewrite
@@ -107,7 +107,7 @@ def test_users_that_the_file_lacks_get_popular_titles_and_are_counted(published)
     assert set(counts) == {(10,)}
     db, tables = open_cutoff(published.project, published.store, LAST_DAY, ["arm_lists"])
     db.close()
-    assert f"gives {len(counts)} no list" in " ".join(tables["arm_lists"].about.notes)
+    assert f"gives {len(counts)} no list" in " ".join(tables["arm_lists"].notes)
 
 
 def test_the_ranker_arm_and_the_users_left_over_get_the_usual_lists(published):

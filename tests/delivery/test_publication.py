@@ -7,12 +7,12 @@ import pytest
 from recsys_dagster.delivery import destination, lists, publication, shards
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.publication import publish
-from recsys_dagster.delivery.serving_log import define_serving_log, last_delivered_cutoff, publications
 from recsys_dagster.errors import UserError
 from recsys_dagster.orchestration.automation import CUTOFF_JOB
 from recsys_dagster.orchestration.graph import build_definitions
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store import connect
+from recsys_dagster.store.serving_log import define_serving_log, last_delivered_cutoff, publications
 from tests import live_service, services
 from tests.live_service import (
     NEWER,

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from recsys_dagster.delivery.publication import publish
-from recsys_dagster.delivery.serving_log import publications
+from recsys_dagster.store.serving_log import publications
 from tests.live_service import NEWER, OLDER, command, consume, live_set
 
 HARMS = {

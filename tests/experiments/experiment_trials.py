@@ -8,8 +8,8 @@ from typing import NamedTuple
 import duckdb
 import numpy as np
 
-from recsys_dagster.delivery.assignment import arm_of
 from recsys_dagster.experiments.analysis import Reading, read_experiment
+from recsys_dagster.experiments.assignment import arm_of
 from recsys_dagster.experiments.duration import plan
 from recsys_dagster.experiments.metrics import RETENTION_DAYS, Figures, Participants
 from recsys_dagster.experiments.verdict import decide

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_dagster.experiments.exposure.curve import FLAT, Curve, fit_curve
 from recsys_dagster.experiments.exposure.estimates import Estimate, credits, self_normalised
 from recsys_dagster.onboarding.simulation.service import Service
 from recsys_dagster.onboarding.simulation.world import UNPLAYABLE, World, examination
 from recsys_dagster.project.experiment import Exposure
+from recsys_dagster.statistics.examination import FLAT, Curve, fit_curve
 
 DAY, SHOWN, K = 30, 10, 3
 METRIC = f"recall@{K}"

@@ -9,7 +9,7 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.lists.rerank import cap_genres
 from recsys_dagster.retrieval.routes import routes_of
 from tests import services
-from tests.engine import facts, per_user, timeline_of
+from tests.engine import per_user, ranker_of, timeline_of
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -54,7 +54,7 @@ def test_discovery_gives_only_the_last_place_to_a_less_popular_title(built, buil
         services.configure(built_copy.project.file, ranking={"discovery": 0}), up_to=["recommendations"]
     )
     assert not services.rows(plain, "from reserve where rank != ranker_rank")
-    size, popularity = built.project.list_size, facts(built, "ranker")["best_popularity"]
+    size, popularity = built.project.list_size, ranker_of(built).best_popularity
     assert not services.rows(built, f"from reserve where rank < {size} and rank != ranker_rank")
     last = f"""select user_id, series, "{popularity}" from reserve join titles using (series)
                where rank = {size} order by user_id"""
@@ -80,7 +80,7 @@ def test_the_longest_list_holds_all_that_a_user_may_play(tmp_path):
 
 def test_reasons_are_true(built):
     with timeline_of(built) as timeline:
-        timeline.scene(services.CUTOFF)
+        timeline.dataset(services.CUTOFF)
         rows = timeline.db.execute("select series, title, people, genres from title_rows").fetchall()
     titles = {
         series: {"name": name or series, "people": people, "genres": genres}

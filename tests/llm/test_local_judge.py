@@ -7,10 +7,10 @@ import pytest
 from recsys_dagster.errors import UserError
 from recsys_dagster.llm.interests import interests_in
 from recsys_dagster.llm.judge import Request, judge_for
-from recsys_dagster.llm.profiles import HOBBIES, SKILLS_BY_JOB, generate_profiles
 from recsys_dagster.llm.rubric import load_rubric
 from recsys_dagster.onboarding.simulation.news import write_news
 from recsys_dagster.project import load_project
+from recsys_dagster.sources.generated_profiles import HOBBIES, SKILLS_BY_JOB, generate_profiles
 from tests import services
 
 FAN = "bio: I am a plumber. At weekends I love watching football, but I have no time for business."

@@ -64,7 +64,7 @@ def test_a_failed_side_job_leaves_the_lists_standing(built, movies, endpoint):
     endpoint.respond = lambda request: error(401)
     workspace = services.build(services.configure(movies, llm={"enrich": True}), up_to=["item_cards"])
     _, tables = open_cutoff(workspace.project, workspace.store, services.CUTOFF, ["item_enrichment"])
-    assert "OPENAI_API_KEY" in tables["item_enrichment"].about.problems["enough_answers"]
+    assert "OPENAI_API_KEY" in tables["item_enrichment"].problems["enough_answers"]
     assert services.rows(workspace, "from item_cards") == services.rows(built, "from item_cards")
 
 

@@ -1,32 +1,13 @@
-import ast
 import os
 from pathlib import Path
 
 from recsys_dagster.onboarding.simulation.news import write_news
 from recsys_dagster.orchestration.graph import build_definitions
-from recsys_dagster.packaged import PACKAGE
 from recsys_dagster.workspace import open_workspace
 from tests import services
 
 SNAPSHOT = Path(__file__).with_name("asset_graph.txt")
 ARMS = [{"name": name, "share": 0.5, "system": name} for name in ("popularity", "ranker")]
-
-
-def imported_packages(file):
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module or ""
-
-
-def test_only_orchestration_imports_dagster():
-    importers = {
-        file.relative_to(PACKAGE).parts[0]
-        for file in PACKAGE.rglob("*.py")
-        if any(name.startswith("dagster") for name in imported_packages(file))
-    }
-    assert importers - {"definitions.py"} == {"orchestration"}
 
 
 def graph_lines(project_file):

@@ -10,19 +10,19 @@ from recsys_dagster.ranking.features.catalogue import faded
 from recsys_dagster.retrieval.merge import retrieve
 from recsys_dagster.retrieval.routes import routes_of
 from tests import services
-from tests.engine import everyone, facts, timeline_of, with_ranking
+from tests.engine import about, everyone, timeline_of, with_ranking
 
 
 def values_at(workspace, cutoff):
     """Return every feature that the project could use, by name, for all candidates of an earlier cutoff."""
     project = workspace.project
     with timeline_of(workspace) as timeline:
-        scene = timeline.scene(cutoff)
-    routes, batch = routes_of(project), everyone(scene)
+        dataset = timeline.dataset(cutoff)
+    routes, batch = routes_of(project), everyone(dataset)
     for route in routes:
-        route.fit(scene, len(batch))
+        route.fit(dataset, len(batch))
     features = [feature for feature in all_features(project) if feature.when(project)]
-    values = FeatureTable(features, scene.titles)(batch, retrieve(routes, batch))
+    values = FeatureTable(features, dataset.titles)(batch, retrieve(routes, batch))
     return {feature.name: row for feature, row in zip(features, values, strict=True)}
 
 
@@ -53,7 +53,7 @@ def test_days_left_is_missing_before_the_oldest_dump(built):
 def test_training_sees_the_values_that_were_served(built_copy, tmp_path):
     """The gate's rows replay the cutoff one horizon back. Here that cutoff is also served, and logged."""
     earlier = services.CUTOFF - timedelta(days=built_copy.project.horizon_days)
-    features = facts(built_copy, "training_set")["features"]
+    features = about(built_copy, "training_set").features
     columns = ", ".join(f'"{name}"' for name in features)
     replayed = services.rows(built_copy, f"select user_id, series, {columns} from gate_rows")
 

@@ -13,10 +13,10 @@ from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features.base import Roles
 from recsys_dagster.ranking.gate import RANKER, judge
-from recsys_dagster.ranking.model import Ranker
+from recsys_dagster.ranking.ranker import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
 from tests import services
-from tests.engine import about, facts
+from tests.engine import ranker_of
 
 RIVAL, CANDIDATES = "popularity_h", 40
 FIRST_FEATURE = SimpleNamespace(score=lambda values: values[0])
@@ -84,13 +84,13 @@ def test_a_stopped_ranker_is_not_served_and_the_check_and_report_say_so(tmp_path
     workspace = services.build(file, up_to=["user_histories"])
     run = run_cutoff(workspace, services.CUTOFF)
 
-    gate = facts(workspace, "ranker")["gate"]
-    assert not gate["passed"] and "clearly worse" in gate["reason"]
+    gate = ranker_of(workspace).gate
+    assert not gate.passed and "clearly worse" in gate.reason
     (check,) = (check for check in run.get_asset_check_evaluations() if check.check_name == "promotion_gate")
     assert run.success and not check.passed
     report = (workspace.store.reports / str(services.CUTOFF) / "index.html").read_text()
-    assert gate["reason"] in html.unescape(report)
-    assert_lists_follow(workspace, gate["served"])
+    assert gate.reason in html.unescape(report)
+    assert_lists_follow(workspace, gate.served)
 
     # The rehearsal's last window ends before the gate's begins, and the served ranker's by the cutoff.
     horizon = timedelta(days=workspace.project.horizon_days)
@@ -102,10 +102,10 @@ def test_a_stopped_ranker_is_not_served_and_the_check_and_report_say_so(tmp_path
 def test_too_little_history_gives_a_simple_order_and_a_note(tmp_path):
     cutoff = services.TINY.date_of(2)
     workspace = services.build(services.event_log(tmp_path), cutoff, up_to=["recommendations"])
-    ranker = about(workspace, "ranker", cutoff)
-    assert not ranker.facts["trained"]
+    ranker = ranker_of(workspace, cutoff)
+    assert not ranker.trained
     assert any("too little history" in note for note in ranker.notes)
-    assert_lists_follow(workspace, ranker.facts["gate"]["served"], cutoff)
+    assert_lists_follow(workspace, ranker.served, cutoff)
 
 
 def assert_lists_follow(workspace, order: str, cutoff: date = services.CUTOFF):

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.ranking.labels import NEGATIVES, Window, negative_policy, window_after
 from tests import services
-from tests.engine import column, facts, timeline_of, with_ranking
+from tests.engine import column, ranker_of, timeline_of, with_ranking
 
 EARLIER = services.CUTOFF - timedelta(days=services.TINY.horizon_days)
 
@@ -18,7 +18,7 @@ EARLIER = services.CUTOFF - timedelta(days=services.TINY.horizon_days)
 def window_sets(built, limit=10_000, **settings):
     """Return the window's matrices as sets of (user, series)."""
     with timeline_of(built, project=with_ranking(built.project, **settings)) as timeline:
-        window = window_after(timeline, timeline.scene(EARLIER), limit)
+        window = window_after(timeline, timeline.dataset(EARLIER), limit)
         users = column(timeline.db, "select user_id from listed_users")
         series = column(timeline.db, "select series from title_rows")
     sets = {
@@ -85,8 +85,8 @@ def test_a_smaller_sample_of_users_is_part_of_a_larger(built):
 
 
 def test_the_policy_is_recorded(built):
-    recorded = facts(built, "ranker")
-    assert (recorded["negatives"], recorded["positives"]) == ("impressions", "all")
+    recorded = ranker_of(built)
+    assert (recorded.negatives, recorded.positives) == ("impressions", "all")
     assert "impression" in (built.store.reports / str(services.CUTOFF) / "index.html").read_text()
 
 

@@ -8,10 +8,10 @@ from markupsafe import escape
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.packaged import query
 from recsys_dagster.report.page import page_path
-from recsys_dagster.report.people import remove_from_pages
 from recsys_dagster.store import Store
-from recsys_dagster.store.mentions import Mentions
-from recsys_dagster.store.receipt import Receipt
+from recsys_dagster.upkeep.erase_in_pages import remove_from_pages
+from recsys_dagster.upkeep.mentions import Mentions
+from recsys_dagster.upkeep.receipt import Receipt
 from tests import services
 from tests.services import CUTOFF, rows
 
@@ -56,9 +56,7 @@ def test_a_sample_user_can_be_cut_out_of_a_page(marked, tmp_path):
     store = Store(tmp_path)
     shutil.copytree(marked.store.reports, store.reports)
     page = page_path(store, CUTOFF)
-    gone, kept = (
-        user for user, _ in rows(marked, query("evaluation/sample_viewers").replace("$people", "2"))
-    )
+    gone, kept = (user for user, _ in rows(marked, query("report/sample_viewers").replace("$people", "2")))
     people = page.read_text().count("</article>")
 
     receipt = Receipt(Mentions([gone]))

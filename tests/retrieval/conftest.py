@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.project import Project
-from recsys_dagster.retrieval.routes import KINDS
+from recsys_dagster.retrieval.routes import built_in
 from tests import engine, services
 
 CUTOFF = date(2025, 3, 28)
@@ -61,16 +61,16 @@ HISTORIES = {
 @dataclass
 class Toy:
     project: Project
-    scene: Scene
+    dataset: Dataset
     users: list[str]
     titles: list[str]
 
     def batch(self, user):
-        return self.scene.batch(np.array([self.users.index(user)]))
+        return self.dataset.batch(np.array([self.users.index(user)]))
 
     def search(self, kind, user):
-        (route,) = KINDS[kind].for_project(kind, self.project)
-        route.fit(self.scene, 1)
+        (route,) = built_in(self.project)[kind]
+        route.fit(self.dataset, 1)
         return route, route.search(self.batch(user), len(self.titles))
 
     def names(self, codes):
@@ -79,7 +79,7 @@ class Toy:
 
 @pytest.fixture(scope="session")
 def toy(tmp_path_factory):
-    """A scene small enough that each route's answer is plain to see."""
+    """A dataset small enough that each route's answer is plain to see."""
     folder, noon = tmp_path_factory.mktemp("toy"), datetime(2025, 3, 28, 12)
     items = [
         {"item": item, "genre": genre, "people": people, "mood": mood, "since": noon - timedelta(days)}
@@ -94,17 +94,17 @@ def toy(tmp_path_factory):
     pq.write_table(pa.Table.from_pylist(items), folder / "items.parquet")
     pq.write_table(pa.Table.from_pylist(views), folder / "views.parquet")
     (folder / "project.toml").write_text(PROJECT)
-    workspace = services.build(folder / "project.toml", CUTOFF, up_to=engine.SCENE_ASSETS)
+    workspace = services.build(folder / "project.toml", CUTOFF, up_to=engine.DATASET_ASSETS)
     with engine.timeline_of(workspace, CUTOFF) as timeline:
-        scene = timeline.scene(CUTOFF)
+        dataset = timeline.dataset(CUTOFF)
         users = engine.column(timeline.db, "select user_id from listed_users")
         return Toy(
-            workspace.project, scene, users, engine.column(timeline.db, "select series from title_rows")
+            workspace.project, dataset, users, engine.column(timeline.db, "select series from title_rows")
         )
 
 
 @pytest.fixture(scope="session")
-def scene(built):
+def dataset(built):
     """The tiny warehouse: several audiences, text and two more vector spaces."""
     with engine.timeline_of(built) as timeline:
-        return timeline.scene(services.CUTOFF)
+        return timeline.dataset(services.CUTOFF)

@@ -10,46 +10,51 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.project import load_project
 from recsys_dagster.project.ranking import Retrieval
 from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates, retrieve
-from recsys_dagster.retrieval.routes import KINDS, routes_of
+from recsys_dagster.retrieval.routes import built_in, routes_of
 from tests import services
 from tests.engine import everyone, per_user, timeline_of
 
 DEPTH = 6
+KINDS = ["popularity", "people", "covisitation", "new", "text", "vectors", "genres", "factorisation"]
 
 
 def with_every_route(project):
     return project.model_copy(update={"retrieval": Retrieval(routes=dict.fromkeys(KINDS, DEPTH))})
 
 
-def fitted(routes, scene):
+def fitted(routes, dataset):
     for route in routes:
-        route.fit(scene, len(scene.users))
+        route.fit(dataset, len(dataset.users))
     return routes
 
 
 @pytest.fixture(scope="module", params=KINDS)
-def route(request, built, scene):
-    return fitted(KINDS[request.param].for_project(request.param, built.project), scene)[0]
+def route(request, built, dataset):
+    return fitted(built_in(built.project)[request.param], dataset)[0]
+
+
+def test_every_route_is_tested(built):
+    assert list(built_in(built.project)) == KINDS
 
 
 @pytest.mark.parametrize("depth", [1, DEPTH, 1500])
-def test_proposals_are_unseen_playable_distinct_and_within_depth(route, scene, depth):
-    batch = everyone(scene)
+def test_proposals_are_unseen_playable_distinct_and_within_depth(route, dataset, depth):
+    batch = everyone(dataset)
     pairs = route.search(batch, depth).pairs
     assert pairs.user_count == len(batch)
     assert 0 < pairs.lengths.max() <= depth
-    assert scene.titles.offers.allowed[batch.audience[pairs.rows], pairs.titles].all()
+    assert dataset.titles.offers.allowed[batch.audience[pairs.rows], pairs.titles].all()
     for proposed, seen in zip(per_user(pairs), per_user(batch.history), strict=True):
         assert len(set(proposed) - set(seen)) == len(proposed)
 
 
-def test_a_deeper_search_only_adds(route, scene):
-    shallow, deep = (per_user(route.search(everyone(scene), depth).pairs) for depth in (2, DEPTH))
+def test_a_deeper_search_only_adds(route, dataset):
+    shallow, deep = (per_user(route.search(everyone(dataset), depth).pairs) for depth in (2, DEPTH))
     assert shallow == [titles[:2] for titles in deep]
 
 
-def test_it_scores_its_own_proposals_and_anyone_elses(route, scene):
-    batch = everyone(scene)
+def test_it_scores_its_own_proposals_and_anyone_elses(route, dataset):
+    batch = everyone(dataset)
     found = route.search(batch, DEPTH)
     assert np.isfinite(found.score(found.pairs)).all()
     others = found.score(batch.history)
@@ -57,21 +62,21 @@ def test_it_scores_its_own_proposals_and_anyone_elses(route, scene):
     assert not np.isinf(others).any()
 
 
-def test_a_pickled_copy_answers_alike(route, scene):
-    copy, batch = pickle.loads(pickle.dumps(route)), everyone(scene)
+def test_a_pickled_copy_answers_alike(route, dataset):
+    copy, batch = pickle.loads(pickle.dumps(route)), everyone(dataset)
     ours, theirs = route.search(batch, DEPTH), copy.search(batch, DEPTH)
     assert per_user(ours.pairs) == per_user(theirs.pairs)
     assert ours.score(ours.pairs).tolist() == theirs.score(theirs.pairs).tolist()
 
 
-def test_a_user_gets_the_same_titles_in_any_batch(route, scene):
-    codes = scene.users.traits["code"][::7]
-    together = per_user(route.search(everyone(scene), DEPTH).pairs)
-    assert per_user(route.search(scene.batch(codes), DEPTH).pairs) == together[::7]
+def test_a_user_gets_the_same_titles_in_any_batch(route, dataset):
+    codes = dataset.users.traits["code"][::7]
+    together = per_user(route.search(everyone(dataset), DEPTH).pairs)
+    assert per_user(route.search(dataset.batch(codes), DEPTH).pairs) == together[::7]
 
 
-def test_its_evidence_is_from_the_history(route, scene):
-    batch = everyone(scene)
+def test_its_evidence_is_from_the_history(route, dataset):
+    batch = everyone(dataset)
     pairs = route.search(batch, DEPTH).pairs
     evidence = route.evidence(batch, pairs)
     assert (evidence is not None) == ("{viewed}" in route.reason)
@@ -83,11 +88,11 @@ def test_its_evidence_is_from_the_history(route, scene):
 
 def test_before_the_first_view_no_route_fails_and_lists_are_still_full(built):
     with timeline_of(built) as timeline:
-        scene = timeline.scene(services.TINY.start - timedelta(days=1))
-    assert not scene.users.lengths.any()
-    routes = fitted(routes_of(with_every_route(built.project)), scene)
-    assert retrieve(routes, everyone(scene)).pairs.lengths.min() >= built.project.list_size
-    assert len(retrieve(routes, scene.batch(np.zeros(0, np.int32))).pairs) == 0
+        dataset = timeline.dataset(services.TINY.start - timedelta(days=1))
+    assert not dataset.users.lengths.any()
+    routes = fitted(routes_of(with_every_route(built.project)), dataset)
+    assert retrieve(routes, everyone(dataset)).pairs.lengths.min() >= built.project.list_size
+    assert len(retrieve(routes, dataset.batch(np.zeros(0, np.int32))).pairs) == 0
 
 
 @pytest.mark.parametrize(
@@ -115,8 +120,8 @@ def test_a_misspelt_route_gets_a_suggestion(built):
         routes_of(built.project.model_copy(update={"retrieval": Retrieval(routes={"factorization": 5})}))
 
 
-def test_the_merge_keeps_every_routes_rank_and_score(built, scene):
-    routes, batch = fitted(routes_of(with_every_route(built.project)), scene), everyone(scene)
+def test_the_merge_keeps_every_routes_rank_and_score(built, dataset):
+    routes, batch = fitted(routes_of(with_every_route(built.project)), dataset), everyone(dataset)
     merged, union = retrieve(routes, batch), set()
     keys = list(zip(merged.pairs.rows.tolist(), merged.pairs.titles.tolist(), strict=True))
     for route, depth in routes.items():

@@ -1,4 +1,4 @@
-"""Each route on a scene whose answer is plain to see. The scene is in conftest.py."""
+"""Each route on a dataset whose answer is plain to see. The dataset is in conftest.py."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from recsys_dagster.dataset.users import Users
-from recsys_dagster.retrieval.routes import covisitation
+from recsys_dagster.models import covisitation
 
 
 @pytest.mark.parametrize(
@@ -43,13 +43,13 @@ def test_all_the_proposals_leave_out_what_is_banned_or_unreleased(toy, kind, use
     [(0.5, {"fresh", "gladiator"}), (3, {"fresh"}), (-0.5, {"fresh"}), (np.nan, {"fresh"})],
 )
 def test_an_unviewed_title_with_no_date_of_arrival_is_new_if_its_release_is(toy, years_since_release, titles):
-    before, is_undated = toy.scene.titles, np.array(toy.titles) == "gladiator"
+    before, is_undated = toy.dataset.titles, np.array(toy.titles) == "gladiator"
     undated = replace(
         before,
         age=np.where(is_undated, np.nan, before.age),
         release_age=np.where(is_undated, years_since_release * 365 / before.horizon_days, np.nan),
     )
-    _, found = replace(toy, scene=replace(toy.scene, titles=undated)).search("new", "ripley")
+    _, found = replace(toy, dataset=replace(toy.dataset, titles=undated)).search("new", "ripley")
     assert set(toy.names(found.pairs.titles)) == titles
 
 
@@ -71,7 +71,7 @@ def test_cosine_is_the_dot_product_of_unit_vectors(toy):
 @pytest.mark.parametrize(("half_life", "older_weight"), [(np.inf, 1), (4, 1 / 2), (1, 1 / 16), (1e-3, 0)])
 def test_a_user_vector_is_the_decayed_mean(toy, half_life, older_weight):
     """The user viewed (0, 1) four horizons before (-0.6, 0.8)."""
-    batch = replace(toy, scene=replace(toy.scene, half_life=half_life)).batch("changed")
+    batch = replace(toy, dataset=replace(toy.dataset, half_life=half_life)).batch("changed")
     total = older_weight * np.array([0, 1]) + [-0.6, 0.8]
     assert batch.user_vectors("mood")[0] == pytest.approx(total / np.linalg.norm(total), abs=1e-6)
 
@@ -83,5 +83,5 @@ def test_covisitation_learns_from_a_busy_day_of_views_that_have_only_a_date(toy)
     ages[-2:] = 0.21
     users = Users({}, np.arange(count + 1) * 2, np.tile(pair, count), ages, np.zeros(2 * count, np.uint8))
     route = covisitation.Covisitation("covisitation")
-    route.fit(replace(toy.scene, users=users), count)
+    route.fit(replace(toy.dataset, users=users), count)
     assert toy.names(route.search(toy.batch("ripley"), 5).pairs.titles) == ["aliens"]

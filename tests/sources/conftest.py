@@ -58,7 +58,7 @@ class Site:
         """Read the sources, and return what each says of itself."""
         workspace = self.workspace
         drafts = refresh_sources(workspace.project, workspace.store, cutoff)
-        return {name: draft.about for name, draft in drafts.items()}
+        return {name: draft.table for name, draft in drafts.items()}
 
     def rows(self, sql, cutoff=date(2030, 1, 1)):
         self.read()

@@ -181,7 +181,7 @@ def test_numbers_that_count_no_shards_are_no_gap(site):
         site.write(f"log/part-202401{day:02}.csv", "user,item,time\n")
         for worker in workers:
             site.write(f"log/2024/01/{day}/part.{worker}.csv", f"user,item,time\nu,i0,2024-01-{day:02}\n")
-    assert [about.facts["unfinished"] for about in site.read().values()] == [[], []]
+    assert [about.unfinished for about in site.read().values()] == [[], []]
     site.write("log/2024/01/8/_SUCCESS", "")
     site.read()
     assert whole(site) == date(2024, 1, 8)
@@ -203,10 +203,10 @@ def test_a_marked_day_of_views_is_whole_and_an_unmarked_one_is_awaited(site):
         site.write(f"log/day=2024-01-{day}/part-0.csv", f"user,item,time\nu,i{day},2024-01-{day}\n")
     site.write("log/day=2024-01-10/_SUCCESS", "")
     assert "no _SUCCESS" in site.refusal(date(2024, 1, 11))
-    assert (site.read()["views"].facts["rows"], whole(site)) == (1, date(2024, 1, 10))
+    assert (site.read()["views"].rows, whole(site)) == (1, date(2024, 1, 10))
     marker = site.folder / "log/day=2024-01-11/_SUCCESS"
     marker.touch()
-    assert (site.read()["views"].facts["rows"], whole(site)) == (2, date(2024, 1, 11))
+    assert (site.read()["views"].rows, whole(site)) == (2, date(2024, 1, 11))
     os.utime(marker, (site.workspace.project.end_of(date(2024, 1, 11)).timestamp() - 60,) * 2)
     site.read()
     assert whole(site) == date(2024, 1, 10)

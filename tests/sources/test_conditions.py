@@ -50,7 +50,7 @@ def test_rows_that_where_leaves_out_are_counted_and_are_not_bad(site):
     rows = ["u,a,20240105,120", *[",b,never,5"] * 200, "u,c,20240105,"]
     site.write("views.csv", "\n".join(["user,item,time,seconds", *rows, ""]))
     about = site.read()["views"]
-    assert (about.facts["rows"], about.figures["set aside: left out by where"]) == (1, 201)
+    assert (about.rows, about.figures["set aside: left out by where"]) == (1, 201)
     assert not any(about.problems.values())
     site.write("views.csv", "\n".join(["user,item,time,seconds", *rows, *["u,d,20240105,0:45"] * 4, ""]))
     assert "4 of 5 rows are bad. 4 rows: unreadable seconds" in site.refusal()

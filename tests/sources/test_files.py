@@ -236,5 +236,6 @@ def test_json_may_leave_out_a_rule_where_it_is_null(site):
         items2=[{"id": f"x{n}", "note": "y"} for n in range(30)],
         items3=[LATER | {"id": f"x{n}", "banned": None} for n in range(30)],
     )
+    site.configure(items={"max_shrink": 1})
     excluded = "select item_id from catalog where excluded_by is not null and not withdrawn"
     assert site.rows(excluded) == [("a",), ("c",)]

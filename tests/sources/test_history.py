@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from recsys_dagster.cli.main import recsys
+from recsys_dagster.digests import digest
 from recsys_dagster.sources.archive import versions
 from recsys_dagster.store.forgotten import mark_forgotten
-from recsys_dagster.store.table import digest
 
 AGES = "select user_id, age from users_now"
 
@@ -35,14 +35,14 @@ def test_a_birthday_does_not_rewrite_old_cutoffs(site):
     second = users_on(site, 20, a=18, b=30, d=50)
     assert site.rows(AGES, january(2)) == site.rows(AGES, january(19)) == [("a", 17), ("b", 30), ("c", 40)]
     assert site.rows(AGES, january(20)) == [("a", 18), ("b", 30), ("d", 50)]
-    assert first.facts["days"].items() < second.facts["days"].items()  # so earlier cutoffs are reused
+    assert first.days.items() < second.days.items()  # so earlier cutoffs are reused
     assert withdraw(site).output.split()[-5:] == ["users", "2", "2024-01-20", "3", "3"]  # a, c and d
 
 
 def test_a_correction_of_the_same_date_leaves_no_trace(site):
     sound = users_on(site, 10, a=17, b=30)
     users_on(site, 10, a=71, wrong=1)
-    assert users_on(site, 10, a=17, b=30).facts["days"] == sound.facts["days"]
+    assert users_on(site, 10, a=17, b=30).days == sound.days
 
 
 def test_a_version_is_never_dated_before_the_last_or_a_delivered_cutoff(site, monkeypatch):
@@ -132,7 +132,7 @@ def test_the_dump_in_force_decides(site):
     assert site.rows(items, january(1)) == site.rows(items, january(9)) == [("A", False), ("B", False)]
     assert site.rows(items, january(14)) == [("A2", False), ("B", True)]
     assert site.rows(items, january(15)) == [("A2", False), ("B", False)]
-    assert site.read()["catalog"].facts["rows"] == 5
+    assert site.read()["catalog"].rows == 5
     assert "Nothing is archived" in withdraw(site, "catalog").output
 
 

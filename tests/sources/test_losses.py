@@ -92,10 +92,10 @@ def test_small_losses_stay_seen_and_add_up(site):
 def test_a_log_that_rolls_changes_no_earlier_day(site, kind):
     site.configure(views={"time": None} | {kind: "time"})
     stray = [("u0", "misdated", 1)]
-    days = read(site, stray + ROWS[:200]).facts["days"]
+    days = read(site, stray + ROWS[:200]).days
     for start in (50, 130, 200):
         about = read(site, stray + ROWS[start : start + 200])
-    assert days.items() < about.facts["days"].items()
+    assert days.items() < about.days.items()
     shutil.rmtree(site.workspace.store.derived)
     assert holds(site, stray + ROWS)
 
@@ -140,7 +140,7 @@ def test_a_trial_knows_the_days_that_rolled_away(site):
     real = site.workspace
     site.configure(views={"device": "device"})
     with trial_workspace(site.workspace.project, real) as trial:
-        assert refresh_sources(trial.project, trial.store)["views"].about.facts["rows"] == len(ROWS)
+        assert refresh_sources(trial.project, trial.store)["views"].rows == len(ROWS)
 
 
 def test_impressions_and_events_roll_and_are_guarded_too(site):
@@ -155,7 +155,7 @@ def test_impressions_and_events_roll_and_are_guarded_too(site):
         write(site, rows, "shown.csv")
         write(site, rows, "events.csv")
         about = site.read()
-    assert about["impressions"].facts["rows"] == about["events"].facts["rows"] == len(ROWS)
+    assert about["impressions"].rows == about["events"].rows == len(ROWS)
     write(site, ROWS[100::2], "events.csv")
     assert "recsys confirm events" in site.refusal()
     write(site, ROWS[100::2], "shown.csv")
@@ -170,7 +170,7 @@ def test_a_dump_of_views_that_lacks_rows_of_the_one_before_holds_up_its_days(sit
     site.read(date(2024, 1, 15))
     assert "2024-01-20 is not whole, as it lacks" in site.refusal(date(2024, 1, 16))
     write(site, ROWS[20:], "dumps/2024-01-20/all.csv")
-    assert site.read(date(2024, 1, 20))["views"].facts["rows"] == len(ROWS)
+    assert site.read(date(2024, 1, 20))["views"].rows == len(ROWS)
 
 
 def test_a_dump_of_views_that_is_dated_by_its_export_still_gives_the_day_that_is_ready(site):
@@ -178,5 +178,5 @@ def test_a_dump_of_views_that_is_dated_by_its_export_still_gives_the_day_that_is
     write(site, ROWS[:300], "dumps/2024-01-16/all.csv")
     write(site, ROWS, "dumps/2024-01-21/all.csv")
     site.write("ready/2024-01-20", "")
-    assert site.read(date(2024, 1, 20))["views"].facts["rows"] == len(ROWS)
+    assert site.read(date(2024, 1, 20))["views"].rows == len(ROWS)
     assert "ready/2024-01-21" in site.refusal(date(2024, 1, 21))

@@ -26,9 +26,9 @@ def test_rows_add_up_by_reason_with_file_and_line(site):
         "If these are times, set [views] time_format.",
     ]
     assert [about.figures[f"rows_{name}"] for name in ("read", "used", "set_aside")] == [110, 102, 8]
-    assert about.facts["rows"] == 102
+    assert about.rows == 102
     assert about.problems["rows_readable"].startswith("5 of 110")
-    assert (about.facts["first_date"], about.facts["complete_through"]) == ("2024-01-04", "2024-01-05")
+    assert (about.first_date, about.complete_through) == ("2024-01-04", "2024-01-05")
 
 
 def test_lines_are_counted_past_quoted_line_breaks(site):
@@ -44,7 +44,7 @@ def test_many_bad_rows_stop_the_run_unless_allowed(site):
     assert "6 of 106 rows are bad" in message
     assert "secret" not in message
     site.configure(views={"max_bad_share": 0.1})
-    assert site.read()["views"].facts["rows"] == 100
+    assert site.read()["views"].rows == 100
 
 
 def test_an_unclosed_quote_cannot_swallow_rows_unseen(site):
@@ -110,7 +110,7 @@ def test_advice_for_empty_ids_names_a_full_column_and_the_condition(site):
     assert """where = '"user" is not null'""" in message
     assert "max_bad_share" not in message
     site.configure(views={"where": '"user" is not null'})
-    assert site.read()["views"].facts["rows"] == 15
+    assert site.read()["views"].rows == 15
 
 
 @pytest.mark.parametrize("basket", ["['a', 'b']", "{'id': 'a'}"])

@@ -4,12 +4,35 @@ from dataclasses import replace
 
 import pytest
 
+from recsys_dagster import digests
 from recsys_dagster.errors import UserError
+from recsys_dagster.store import Table
 from tests import services
-from tests.store.toy import VIEWS, asset
+from tests.store.toy import CUTOFF, VIEWS, asset
 
-VIEWED = asset("viewed", "select item_id from views", settings=["list_size"])
-COUNTED = asset("counted", "select count(*) as n from viewed", inputs=["viewed"])
+
+def viewed(db, project, views: Table):
+    db.execute(f"create table viewed as select item_id from views limit {project.list_size}")
+    return Table(notes=[f"Through {project.window_end(CUTOFF)}, at most {project.ranking.max_per_genre}."])
+
+
+def counted(db, viewed: Table):
+    db.execute("create table counted as select count(*) as n from viewed")
+    return Table()
+
+
+def joined(db, viewed: Table, counted: Table):
+    db.execute("create table joined as from viewed, counted")
+    return Table()
+
+
+viewed.__module__ = "recsys_dagster.ranking.training"  # as if it were part of that stage
+VIEWED, COUNTED = asset("viewed", viewed), asset("counted", counted)
+
+
+def edit_code(monkeypatch, part):
+    parts = digests._parts()
+    monkeypatch.setattr(digests, "_parts", lambda: parts | {part: ("edited", parts[part][1])})
 
 
 def test_a_source_shows_only_rows_up_to_the_cutoff(toy):
@@ -40,6 +63,8 @@ def test_only_rows_up_to_the_cutoff_matter_and_to_dependants_too(toy, rows, reus
     [
         ({"list_size": 3}, False),
         ({"horizon_days": 3}, False),
+        ({"ranking": {"max_per_genre": 2}}, False),
+        ({"ranking": {"discovery": 0}}, True),
         ({"embedding": {"model": "other"}}, True),
         ({"runtime": {"threads": 1}}, True),
     ],
@@ -50,29 +75,31 @@ def test_only_the_settings_that_it_reads_matter(toy, keys, reused):
     assert toy.make(VIEWED) is reused
 
 
-def test_new_code_and_anything_else_that_it_reads_matter(toy, monkeypatch):
+@pytest.mark.parametrize(
+    ("part", "reused"), [("ranking", False), ("dataset", False), ("lists", True), ("report", True)]
+)
+def test_only_the_code_that_it_can_reach_matters(toy, monkeypatch, part, reused):
     toy.make(VIEWED)
-    monkeypatch.setattr("recsys_dagster.store.recipe.code_version", lambda: "edited")
-    assert [toy.make(VIEWED), toy.make(VIEWED)] == [False, True]
-    assert not toy.make(replace(VIEWED, also_reads=lambda build: "a file's hash"))
+    edit_code(monkeypatch, part)
+    assert [toy.make(VIEWED), toy.make(VIEWED)] == [reused, True]
+
+
+def test_anything_else_that_it_reads_matters(toy):
+    toy.make(VIEWED)
+    assert not toy.make(replace(VIEWED, also_reads=lambda: "a file's hash"))
 
 
 def test_a_missing_side_file_is_made_again(toy):
     page = toy.folder / "page.html"
-    recipe = replace(VIEWED, also_writes=lambda build: [page])
+    recipe = replace(VIEWED, also_writes=lambda: [page])
     page.touch()
     assert [toy.make(recipe), toy.make(recipe)] == [False, True]
     page.unlink()
     assert not toy.make(recipe)
 
 
-def test_a_setting_that_is_not_declared_cannot_be_read(toy):
-    with pytest.raises(AttributeError, match="list_size"):
-        toy.make(replace(COUNTED, inputs=[], write=lambda build: build.project.list_size))
-
-
 def test_inputs_built_from_different_rows_are_refused_and_stay_readable(toy):
-    both = asset("joined", "from viewed, counted", inputs=["viewed", "counted"])
+    both = asset("joined", joined)
     toy.make(VIEWED), toy.make(COUNTED)
     toy.log(*VIEWS, "cy,8,2024-01-02")
     toy.make(VIEWED)
@@ -87,13 +114,13 @@ def test_an_input_built_under_another_setting_is_refused(toy):
     toy.make(VIEWED)
     services.configure(toy.file, list_size=3)
     with pytest.raises(UserError, match="setting list_size changed"):
-        toy.make(replace(COUNTED, settings=["list_size"]))
+        toy.make(COUNTED)
 
 
 def test_an_input_built_by_other_code_is_refused(toy, monkeypatch):
     toy.make(VIEWED)
-    monkeypatch.setattr("recsys_dagster.store.recipe.code_version", lambda: "upgraded")
-    with pytest.raises(UserError, match="the installed version changed"):
+    edit_code(monkeypatch, "ranking")
+    with pytest.raises(UserError, match="code in ranking changed"):
         toy.make(COUNTED)
 
 

@@ -10,13 +10,13 @@ from dataclasses import replace
 import pytest
 
 from recsys_dagster.errors import UserError
-from recsys_dagster.store import Check
+from recsys_dagster.store import Check, Table
 from recsys_dagster.store.checks import RejectedError, unique_keys
 from recsys_dagster.store.home import FORMAT_VERSION
 from recsys_dagster.store.reading import open_cutoff
-from tests.store.toy import CUTOFF, VIEWS, asset
+from tests.store.toy import CUTOFF, VIEWS, of_views
 
-COUNT = asset("total", "select count(*) as views from views")
+COUNT = of_views("total", "select count(*) as views from views")
 ONE_MORE = [*VIEWS, "cy,8,2024-01-01"]
 
 
@@ -24,8 +24,8 @@ def test_a_writer_that_fails_leaves_the_old_table_and_nothing_else(toy):
     toy.make(COUNT)
     toy.log(*ONE_MORE)
 
-    def fail_midway(build):
-        COUNT.write(build)
+    def fail_midway(db, views: Table):
+        COUNT.write(db, views)
         raise OSError("No space left on device")
 
     with pytest.raises(OSError, match="No space"):
@@ -39,11 +39,11 @@ def test_a_killed_writer_leaves_the_old_table_and_the_next_run_cleans_up(toy):
     toy.log(*ONE_MORE)
     program = f"""
 import os, pathlib, signal
-from tests.store.toy import Recipe, Toy
-def write(build):
-    build.db.execute("create table total as select 0; checkpoint")
+from tests.store.toy import Toy, asset
+def write(db):
+    db.execute("create table total as select 0; checkpoint")
     os.kill(os.getpid(), signal.SIGKILL)
-Toy(pathlib.Path({str(toy.folder)!r})).make(Recipe("total", write, "toy", ["views"]))"""
+Toy(pathlib.Path({str(toy.folder)!r})).make(asset("total", write))"""
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == -signal.SIGKILL
     assert toy.rows("from total") == [(2,)]
     assert len(toy.files("total")) > 1
@@ -54,7 +54,7 @@ Toy(pathlib.Path({str(toy.folder)!r})).make(Recipe("total", write, "toy", ["view
 
 
 def test_a_table_that_fails_a_check_is_never_published(toy):
-    twice = asset("twice", "select 1 as id from views", checks=[unique_keys("twice", "id")])
+    twice = of_views("twice", "select 1 as id from views", checks=[unique_keys("twice", "id")])
     with pytest.raises(RejectedError, match=r"twice failed its checks.*unique_keys"):
         toy.make(twice)
     assert toy.files("twice") == []
@@ -62,7 +62,7 @@ def test_a_table_that_fails_a_check_is_never_published(toy):
 
 @pytest.mark.parametrize(("on_failure", "reused"), [("warn", True), ("block", False)])
 def test_a_milder_check_publishes_and_a_blocking_one_is_tried_again(toy, on_failure, reused):
-    recipe = replace(COUNT, checks=[Check("doubt", "", lambda build: "wrong", on_failure)])
+    recipe = replace(COUNT, checks=[Check("doubt", "", on_failure, offending_rows="from total")])
     toy.make(recipe)
     assert toy.rows("from total") == [(2,)]
     assert toy.make(recipe) is reused
@@ -101,9 +101,9 @@ def test_a_damaged_file_is_named_to_a_reader_and_built_again(toy, kept_share):
 
 
 def test_a_preview_holds_no_user_id(toy):
-    toy.make(asset("copied", "select user_id, item_id from views order by all"))
+    toy.make(of_views("copied", "select user_id, item_id from views order by all"))
     _, tables = open_cutoff(toy.workspace.project, toy.workspace.store, CUTOFF)
-    assert tables["copied"].about.facts["preview"] == [{"item_id": "007"}, {"item_id": "7"}]
+    assert tables["copied"].preview == [{"item_id": "007"}, {"item_id": "7"}]
 
 
 def test_a_store_of_a_newer_format_is_refused_untouched(toy):

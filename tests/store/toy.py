@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from recsys_dagster.sources.refresh import refresh_sources
-from recsys_dagster.store import connect
+from recsys_dagster.store import Table, connect
 from recsys_dagster.store.recipe import Recipe
 from recsys_dagster.workspace import open_workspace
 from tests import services
@@ -23,10 +23,16 @@ time = "at"
 VIEWS = ["ann,007,2024-01-01", "bob,7,2024-01-02", "ann,7,2024-01-03"]
 
 
-def asset(name, sql, inputs=("views",), **options):
-    return Recipe(
-        name, lambda build: build.db.execute(f"create table {name} as {sql}"), "toy", inputs, **options
-    )
+def asset(name, write, **options):
+    return Recipe(name, write, "toy", **options)
+
+
+def of_views(name, sql, **options):
+    def write(db, views: Table):
+        db.execute(f"create table {name} as {sql}")
+        return Table()
+
+    return asset(name, write, **options)
 
 
 @dataclass
@@ -51,7 +57,7 @@ class Toy:
         """Materialise an asset, and return whether it was reused."""
         workspace = self.workspace
         with connect(workspace.project) as db:
-            return recipe.materialise(db, workspace.project, workspace.store, cutoff)[1]
+            return recipe.materialise(db, workspace.project, workspace.store, cutoff, ())[1]
 
     def rows(self, sql):
         return services.rows(self.workspace, sql, CUTOFF)

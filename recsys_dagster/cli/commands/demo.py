@@ -33,7 +33,7 @@ def command(track: str, experiment: bool) -> None:
     home = Path(os.environ["RECSYS_HOME"]) if os.environ.get("RECSYS_HOME") else None
     folder = demo_folder(home)
     if experiment:
-        from recsys_dagster.onboarding.simulation.experiment_demo import run_experiment_demo
+        from recsys_dagster.cli.experiment_demo import run_experiment_demo
 
         run_experiment_demo(folder / "experiment", home)
         return

@@ -12,7 +12,7 @@ from recsys_dagster.cli.options import current_workspace, project_option
 from recsys_dagster.errors import UserError
 
 if TYPE_CHECKING:
-    from recsys_dagster.store.receipt import Receipt
+    from recsys_dagster.upkeep.receipt import Receipt
 
 
 @click.command("forget")
@@ -28,7 +28,7 @@ def command(users: tuple[str, ...], **options: Any) -> None:
     It exits with 1 if anything is left, and says what. Only a salted hash is kept, to leave them out of
     later runs. Your source files are not changed.
     """
-    from recsys_dagster.delivery.forgetting import forget
+    from recsys_dagster.upkeep.forgetting import forget
 
     for option, values in {"--user": users, "--also": options["also"]}.items():
         if not all(value.strip() for value in values):

@@ -22,7 +22,7 @@ def command(keep_days: int | None, dry_run: bool) -> None:
     """
     from tqdm import tqdm
 
-    from recsys_dagster.delivery.upkeep import prune
+    from recsys_dagster.upkeep.pruning import prune
 
     workspace = current_workspace()
     choices = (keep_days, workspace.project.operations.keep_days, DEFAULT_KEEP_DAYS)

@@ -23,11 +23,11 @@ def item_page(lookup: Lookup, name: str) -> Iterator[str]:
     spaces = _spaces(lookup)
     for space, vectors in spaces.items():
         near = lookup.rows(
-            query("show/neighbours").format(vectors=vectors), item=item["item_id"], count=NEIGHBOURS
+            query("cli/neighbours").format(vectors=vectors), item=item["item_id"], count=NEIGHBOURS
         )
         yield from _neighbours(space, near, "it has no vector in this space, or is alone there")
     if not spaces:
-        near = lookup.rows(query("show/viewed_together"), item=item["item_id"], count=NEIGHBOURS)
+        near = lookup.rows(query("cli/viewed_together"), item=item["item_id"], count=NEIGHBOURS)
         yield from _neighbours("viewers", near, "its viewers have viewed nothing else")
 
 

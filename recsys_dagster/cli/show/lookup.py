@@ -9,9 +9,10 @@ from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.delivery.browsing import Browser
 from recsys_dagster.errors import UserError
 from recsys_dagster.lists.blocking import define_blocked
-from recsys_dagster.packaged import code_version, query
+from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.store.table import CODE, settings_lineage
+from recsys_dagster.store import SourceTable
+from recsys_dagster.store.recipe import current_versions, outdated_by
 
 Row = dict[str, Any]
 
@@ -44,7 +45,7 @@ class Lookup:
 
     def user(self, user_id: str) -> Row:
         self.require("recommendations")
-        table = "listed_users" if self.project.learns_from_views else "readers"
+        table = "readers" if "readers" in self.tables.names else "listed_users"
         for user in self.rows(f"from {table} where user_id = $user", user=user_id):
             return user
         raise UserError(
@@ -61,7 +62,7 @@ class Lookup:
         Their terms are those of the user's region, or else the widest.
         """
         region = user and (user.get("region") or "")
-        return self.rows(query("show/items"), name=name, region=region)
+        return self.rows(query("cli/items"), name=name, region=region)
 
     def unknown_item(self, name: str) -> UserError:
         alike = self.rows(
@@ -84,17 +85,15 @@ class Lookup:
         """Return what a user has viewed, newest first."""
         if "views" not in self.tables.assets:
             return []
-        return self.rows(query("show/history"), user=user["user_id"])
+        return self.rows(query("cli/history"), user=user["user_id"])
 
     @cached_property
     def is_current(self) -> bool:
         """Whether the lists were made from the code, tables and settings that are here now."""
-        now = settings_lineage(self.project)
+        now = current_versions(self.project)
         for asset in self.tables.assets.values():
-            now |= asset.lineage if asset.through else {asset.name: asset.about.fingerprint}
-        then = self.tables.assets["recommendations"].about.lineage
-        is_same_code = then.get(CODE) == code_version()
-        return is_same_code and all(now.get(origin, version) == version for origin, version in then.items())
+            now |= asset.inheritance if isinstance(asset, SourceTable) else {asset.name: asset.fingerprint}
+        return not outdated_by(self.tables.assets["recommendations"], now)
 
 
 def label(item: Row) -> str:

@@ -6,6 +6,7 @@ from math import isnan
 from typing import TYPE_CHECKING
 
 from recsys_dagster.cli.show.lookup import Lookup, Row
+from recsys_dagster.ranking.trained import TrainedRanker
 
 if TYPE_CHECKING:
     from recsys_dagster.lists.explain import Explanation
@@ -41,11 +42,11 @@ class Ranking:
     @property
     def simple_order(self) -> str | None:
         """The order that was served in place of the ranker, if one was."""
-        facts = self.lookup.tables.assets["ranker"].about.facts
-        if "gate" not in facts:  # a profile project has none
-            return None if facts["trained"] else "cosine"
-        served = facts["gate"]["served"]
-        return None if served == "ranker" else served
+        return None if self.ranker.served == "ranker" else self.ranker.served
+
+    @cached_property
+    def ranker(self) -> TrainedRanker:
+        return self.lookup.tables.assets["ranker"].read_as(TrainedRanker)
 
     def place(self, series: str) -> Row | None:
         """Return a candidate's `rank`, `ranker_rank` and `score`, if they can be known."""
@@ -80,14 +81,11 @@ class Ranking:
     @cached_property
     def _explanation(self) -> "Explanation | None":
         """Scoring again tells the truth only while nothing has changed."""
-        project, tables = self.lookup.project, self.lookup.tables
         if not (self.lookup.is_current and self.candidates):
             return None
         from recsys_dagster.lists.explain import explain_user
-        from recsys_dagster.profiles.explain import explain_reader
 
-        if not project.learns_from_views:
-            return explain_reader(tables.db, project, self.user["user_id"])
+        tables = self.lookup.tables
         return explain_user(
-            tables.db, project, tables.cutoff, tables.assets["ranker"], self.user["user_code"]
+            tables.db, self.lookup.project, tables.cutoff, self.ranker, self.user["user_code"]
         )

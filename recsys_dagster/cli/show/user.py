@@ -20,8 +20,8 @@ def user_page(lookup: Lookup, user_id: str, history_rows: int) -> Iterator[str]:
         yield "\nThe list is empty: this user may play no title that they have not seen."
         return
     yield f"\nList, in the order of {ranking.simple_order or 'the ranker'}"
-    if ranking.simple_order and (gate := lookup.tables.assets["ranker"].about.facts.get("gate")):
-        yield gate["reason"]
+    if ranking.simple_order and (gate := ranking.ranker.gate):
+        yield gate.reason
     yield table(ranking.listed, ["rank", *_identity(lookup), "score", "reason"])
     yield "\nEvidence: each route's rank, and the largest effects on the score beside the average candidate's"
     evidence = [

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_dagster.experiments.exposure.curve import Curve, inverse_weights
 from recsys_dagster.experiments.lift import Totals
+from recsys_dagster.statistics.examination import Curve, inverse_weights
 
 
 class Estimate(NamedTuple):

@@ -6,15 +6,15 @@ from typing import Any
 import dagster as dg
 
 from recsys_dagster.delivery.checks import CHECKS
-from recsys_dagster.delivery.publication import Outcome, publish
+from recsys_dagster.delivery.publication import Published, publish
+from recsys_dagster.digests import code_versions, digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.orchestration.cutoff_asset import cutoff_partitions, user_errors_as_failures
 from recsys_dagster.orchestration.run_lifetime import REASON_TAG
-from recsys_dagster.packaged import code_version
 from recsys_dagster.sources.refresh import refresh_sources
+from recsys_dagster.store import Workspace
 from recsys_dagster.store.checks import RejectedError
 from recsys_dagster.store.damage import damage_explained
-from recsys_dagster.workspace import Workspace
 
 PUBLICATION = "publication"
 TAKE_OVER_TAG = "recsys/take_over"
@@ -27,7 +27,7 @@ def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefin
         group_name="delivery",
         deps=[name for name in INPUTS if name in present],
         partitions_def=cutoff_partitions(workspace.project),
-        code_version=code_version(),
+        code_version=digest(code_versions(__name__)),
         check_specs=[
             dg.AssetCheckSpec(name, asset=PUBLICATION, description=CHECKS[name], blocking=True)
             for name in CHECKS
@@ -49,12 +49,14 @@ def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefin
                 # A broken export must not let the schedule's lists run past their rights.
                 context.log.warning(f"Publishing with the rows last read. {error}")
             try:
-                outcome = publish(project, store, cutoff, take_over=TAKE_OVER_TAG in tags)
+                published = publish(project, store, cutoff, take_over=TAKE_OVER_TAG in tags)
             except RejectedError as rejection:
                 yield from _results(rejection.problems)
                 raise
         # Whichever set is in force now has passed the checks.
-        yield dg.MaterializeResult(metadata=_metadata(outcome), check_results=_results(dict.fromkeys(CHECKS)))
+        yield dg.MaterializeResult(
+            metadata=_metadata(published), check_results=_results(dict.fromkeys(CHECKS))
+        )
 
     return publication
 
@@ -66,12 +68,12 @@ def _results(problems: dict[str, str | None]) -> list[dg.AssetCheckResult]:
     ]
 
 
-def _metadata(outcome: Outcome) -> dict[str, Any]:
-    figures = dict(outcome.figures)
+def _metadata(published: Published) -> dict[str, Any]:
+    figures = dict(published.figures)
     return {
-        "dagster/row_count": figures.pop("rows", outcome.latest.rows),
-        "reused": not outcome.figures,
-        "in force": dg.MetadataValue.text(outcome.latest.publication),
-        "notes": dg.MetadataValue.text("\n".join(outcome.notes)),
+        "dagster/row_count": figures.pop("rows", published.latest.rows),
+        "reused": not published.figures,
+        "in force": dg.MetadataValue.text(published.latest.publication),
+        "notes": dg.MetadataValue.text("\n".join(published.notes)),
         **figures,
     }

@@ -1,71 +1,79 @@
-"""From lists to a verdict on them."""
+"""From lists to figures on them."""
 
+from datetime import date
+
+from recsys_dagster.dataset.window import older_data, window_of
+from recsys_dagster.evaluation.llm_metrics import write_llm_metrics
 from recsys_dagster.evaluation.metrics import write_metrics
-from recsys_dagster.evaluation.outcomes import write_outcomes
-from recsys_dagster.evaluation.window import current_window, older_data
+from recsys_dagster.evaluation.outcomes import Outcomes, write_outcomes
+from recsys_dagster.evaluation.scorecard import Metrics
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
-from recsys_dagster.report.page import page_files, page_sources, write_report
-from recsys_dagster.store import Build
+from recsys_dagster.project import Project
+from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.retrieval.candidates import CandidateTable
+from recsys_dagster.sources.results import ViewLog
+from recsys_dagster.store import Connection, SourceTable, Table
 from recsys_dagster.store.checks import unique_keys
 
+ONE_FIGURE_EACH = unique_keys("metrics", "system", "metric", "positives", "slice")
+
 
 @cutoff_asset(
     group="evaluation",
-    inputs=["views", "catalog", "user_histories", "recommendations"],
-    settings=["items"],
     checks=[unique_keys("outcomes", "user_id", "series")],
     when=lambda project: project.learns_from_views,
-    sees_through=lambda project, cutoff: project.window_end(cutoff),
-    also_reads=lambda build: [current_window(build), older_data(build)],
+    sees_through=Project.window_end,
+    also_reads=lambda project, cutoff, views: [window_of(project, cutoff, views), older_data(cutoff, views)],
 )
-def outcomes(build: Build) -> None:
+def outcomes(
+    db: Connection,
+    project: Project,
+    cutoff: date,
+    views: ViewLog,
+    catalog: SourceTable | None,
+    user_histories: Table,
+    recommendations: Table,
+) -> Outcomes:
     """The titles that each user first viewed in the window after the cutoff. Empty while the window is open."""
-    write_outcomes(build)
+    return write_outcomes(db, project, cutoff, views)
 
 
 @cutoff_asset(
+    name="metrics",
     group="evaluation",
-    inputs=["outcomes", "eligible_items", "user_histories", "candidates", "ranker", "recommendations"],
-    settings=["items", "list_size"],
-    checks=[unique_keys("metrics", "system", "metric", "positives", "slice")],
+    checks=[ONE_FIGURE_EACH],
     when=lambda project: project.learns_from_views,
 )
-def metrics(build: Build) -> None:
+def metrics_by_views(
+    db: Connection,
+    project: Project,
+    cutoff: date,
+    outcomes: Outcomes,
+    eligible_items: Table,
+    user_histories: Table,
+    candidates: CandidateTable,
+    ranker: TrainedRanker,
+    recommendations: Table,
+) -> Metrics:
     """The served lists, the ranker and the simple orders, scored on the same users and candidates."""
-    write_metrics(build)
+    return write_metrics(db, project, cutoff, outcomes, candidates, ranker)
 
 
 @cutoff_asset(
+    name="metrics",
     group="evaluation",
-    # The page shows every asset's notes and failed checks. Those that a project lacks are left out.
-    inputs=[
-        *("views", "catalog", "rights", "users", "impressions"),
-        *("item_enrichment", "item_cards", "item_embeddings", "eligible_items"),
-        *("user_histories", "user_embeddings", "candidates", "llm_labels", "training_set", "ranker"),
-        *(
-            "recommendations",
-            "outcomes",
-            "metrics",
-            "judge_scores",
-            "experiment_report",
-            "exposure_estimates",
-        ),
-    ],
-    settings=[
-        "name",
-        "publish",
-        "views",
-        "items",
-        "rights",
-        "users",
-        "impressions",
-        "list_size",
-        "retrieval",
-        "ranking",
-    ],
-    also_reads=page_sources,
-    also_writes=page_files,
+    checks=[ONE_FIGURE_EACH],
+    when=lambda project: not project.learns_from_views,
 )
-def eval_report(build: Build) -> None:
-    """A page that says whether to trust the lists, for whom they are worse, and where the misses are lost."""
-    write_report(build)
+def metrics_by_llm(
+    db: Connection,
+    project: Project,
+    eligible_items: Table,
+    user_histories: Table,
+    readers: Table,
+    candidates: Table,
+    llm_labels: Table,
+    recommendations: Table,
+) -> Metrics:
+    """The ranker against cosine order on held-out users, by the LLM's labels; and candidate recall."""
+    return write_llm_metrics(db, project)

@@ -1,57 +1,87 @@
 """A/B tests, and estimates corrected for exposure."""
 
-from recsys_dagster.delivery.arm_lists import arm_files, write_arm_lists
-from recsys_dagster.evaluation.window import current_window
-from recsys_dagster.experiments.exposure.report import write_exposure_estimates
-from recsys_dagster.experiments.exposure.showings import sets_served
-from recsys_dagster.experiments.report import CHECKS, write_experiment_report
+from datetime import date
+
+from recsys_dagster.dataset.showings import sets_served
+from recsys_dagster.dataset.window import window_of
+from recsys_dagster.experiments.arm_lists import arm_files, write_arm_lists
+from recsys_dagster.experiments.exposure.report import ExposureEstimates, write_exposure_estimates
+from recsys_dagster.experiments.report import CHECKS, ExperimentReport, write_experiment_report
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
 from recsys_dagster.project import Project
-from recsys_dagster.store import Build
+from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.retrieval.candidates import CandidateTable
+from recsys_dagster.sources.results import ViewLog
+from recsys_dagster.store import Connection, SourceTable, Store, Table
 from recsys_dagster.store.checks import unique_keys
 from recsys_dagster.store.forgotten import forgotten_hashes
 
 
 @cutoff_asset(
     group="experiments",
-    inputs=["views", "catalog", "rights", "users", "user_histories", "candidates", "ranker"],
-    settings=["experiment", "items", "rights", "users", "list_size"],
     checks=[unique_keys("arm_lists", "user_id", "series")],
-    when=lambda project: project.experiment is not None,
+    when=lambda project: project.experiment,
     also_reads=arm_files,
 )
-def arm_lists(build: Build) -> None:
+def arm_lists(
+    db: Connection,
+    project: Project,
+    store: Store,
+    cutoff: date,
+    views: SourceTable,
+    catalog: SourceTable | None,
+    rights: SourceTable | None,
+    users: SourceTable | None,
+    user_histories: Table,
+    candidates: Table,
+    ranker: TrainedRanker,
+) -> Table:
     """The lists of the users whose arm is a simple order or a file, before the rules of publishing."""
-    write_arm_lists(build)
+    return write_arm_lists(db, project, store, cutoff, ranker)
 
 
 @cutoff_asset(
     group="experiments",
-    inputs=["views", "users", "impressions", "events"],
-    settings=["experiment", "items", "users"],
     checks=CHECKS,
-    when=lambda project: project.experiment is not None,
-    also_reads=lambda build: [
-        sets_served(build.project, build.store, build.cutoff),
-        forgotten_hashes(build.store),
-    ],
+    when=lambda project: project.experiment,
+    also_reads=lambda project, store, cutoff: [sets_served(project, store, cutoff), forgotten_hashes(store)],
 )
-def experiment_report(build: Build) -> None:
+def experiment_report(
+    db: Connection,
+    project: Project,
+    store: Store,
+    cutoff: date,
+    views: SourceTable,
+    users: SourceTable | None,
+    impressions: SourceTable | None,
+    events: SourceTable | None,
+) -> ExperimentReport:
     """Each arm against the control on the days served so far, and whether to ship, keep running or stop."""
-    write_experiment_report(build)
+    return write_experiment_report(db, project, store, cutoff)
 
 
 @cutoff_asset(
     group="experiments",
-    inputs=["views", "catalog", "impressions", "user_histories", "candidates", "ranker", "recommendations"],
-    settings=["exposure", "items", "list_size"],
-    when=lambda project: project.impressions is not None and project.learns_from_views,
+    when=lambda project: project.impressions and project.learns_from_views,
     sees_through=Project.window_end,
-    also_reads=lambda build: [
-        current_window(build),
-        sets_served(build.project, build.store, build.project.window_end(build.cutoff)),
+    also_reads=lambda project, store, cutoff, views: [
+        window_of(project, cutoff, views),
+        sets_served(project, store, project.window_end(cutoff)),
     ],
 )
-def exposure_estimates(build: Build) -> None:
+def exposure_estimates(
+    db: Connection,
+    project: Project,
+    store: Store,
+    cutoff: date,
+    views: ViewLog,
+    catalog: SourceTable | None,
+    impressions: SourceTable,
+    user_histories: Table,
+    candidates: CandidateTable,
+    ranker: TrainedRanker,
+    recommendations: Table,
+) -> ExposureEstimates:
     """How well each system lists the titles that users viewed on being shown them, naive and corrected for position."""
-    write_exposure_estimates(build)
+    is_open = window_of(project, cutoff, views) == "open"
+    return write_exposure_estimates(db, project, store, cutoff, is_open, ranker, candidates.simple_orders)

@@ -1,47 +1,39 @@
-"""From histories to candidates."""
+"""From what is known to candidates."""
 
-from recsys_dagster.dataset.histories import NOTHING_AFTER_CUTOFF, write_histories
-from recsys_dagster.dataset.scene import SCENE_INPUTS, SCENE_SETTINGS
+from datetime import date
+
+from recsys_dagster.dataset.timeline import Known, Timeline
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
 from recsys_dagster.plugins import plugin_sources
-from recsys_dagster.retrieval.candidates import UNIQUE_KEYS, write_candidates
+from recsys_dagster.project import Project
+from recsys_dagster.retrieval.candidates import UNIQUE_KEYS, CandidateTable, write_candidates
+from recsys_dagster.retrieval.routes import routes_of
+from recsys_dagster.retrieval.stored_models import with_stored_models, write_models
 from recsys_dagster.retrieval.user_vectors import UNIT_VECTORS, has_vectors, write_user_vectors
-from recsys_dagster.store import Build
-from recsys_dagster.store.checks import unique_keys
+from recsys_dagster.store import Connection, Table
+
+
+@cutoff_asset(group="retrieval", checks=[UNIT_VECTORS], when=has_vectors)
+def user_embeddings(db: Connection, project: Project, cutoff: date, known: Known) -> Table:
+    """One unit vector per user and space: their profile's, or the mean of their views, weighted by recency."""
+    return write_user_vectors(db, Timeline(db, project, cutoff).dataset(), project.runtime.threads)
+
+
+@cutoff_asset(group="retrieval")
+def models(db: Connection, project: Project, cutoff: date, known: Known) -> Table:
+    """The model behind each route, fitted to what was known at the cutoff."""
+    return write_models(db, Timeline(db, project, cutoff).dataset(), routes_of(project))
 
 
 @cutoff_asset(
     group="retrieval",
-    inputs=["views", "catalog", "users"],
-    settings=["items", "users"],
-    checks=[NOTHING_AFTER_CUTOFF, unique_keys("history_rows", "user_code", "viewed_code")],
-    when=lambda project: project.learns_from_views,
-)
-def user_histories(build: Build) -> None:
-    """Each user's first view of each item, up to the cutoff."""
-    write_histories(build)
-
-
-@cutoff_asset(
-    group="retrieval",
-    inputs=SCENE_INPUTS,
-    settings=SCENE_SETTINGS,
-    checks=[UNIT_VECTORS],
-    when=lambda project: project.learns_from_views and has_vectors(project),
-)
-def user_embeddings(build: Build) -> None:
-    """One unit vector per user and space: the mean of what they viewed, recent views weighing more."""
-    write_user_vectors(build)
-
-
-@cutoff_asset(
-    group="retrieval",
-    inputs=[*SCENE_INPUTS, "user_embeddings"],
-    settings=[*SCENE_SETTINGS, "list_size"],
     checks=[UNIQUE_KEYS],
-    when=lambda project: project.learns_from_views,
-    also_reads=lambda build: plugin_sources(build.project, build.project.retrieval.routes),
+    also_reads=lambda project: plugin_sources(project, project.retrieval.routes),
 )
-def candidates(build: Build) -> None:
+def candidates(
+    db: Connection, project: Project, cutoff: date, known: Known, models: Table, user_embeddings: Table | None
+) -> CandidateTable:
     """The unseen, playable titles that any route proposes to a user, with every route's score and rank."""
-    write_candidates(build)
+    dataset = Timeline(db, project, cutoff).dataset()
+    routes = with_stored_models(db, dataset, routes_of(project), audience_size=len(dataset.users))
+    return write_candidates(db, dataset, routes, project.runtime)

@@ -4,14 +4,14 @@ from datetime import date
 
 import dagster as dg
 
+from recsys_dagster.digests import code_versions, digest
 from recsys_dagster.orchestration.cutoff_asset import user_errors_as_failures
 from recsys_dagster.orchestration.metadata import check_results, check_specs, table_metadata
-from recsys_dagster.packaged import code_version
 from recsys_dagster.project import Project
 from recsys_dagster.sources.checks import source_checks
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.sources.roles import mappings
-from recsys_dagster.workspace import Workspace
+from recsys_dagster.store import Workspace
 
 DESCRIPTIONS = {
     "views": "Who viewed what and when, with the earlier views that the files no longer hold.",
@@ -38,7 +38,7 @@ def source_assets(workspace: Workspace) -> dg.AssetsDefinition:
                 name,
                 description=DESCRIPTIONS[name],
                 group_name="sources",
-                code_version=code_version(),
+                code_version=digest(code_versions(__name__)),
                 kinds={"duckdb"},
                 skippable=True,  # lets a run select some of them; one that is selected is never skipped
             )
@@ -56,10 +56,10 @@ def source_assets(workspace: Workspace) -> dg.AssetsDefinition:
             if dg.AssetKey(name) in context.selected_asset_keys:
                 yield dg.MaterializeResult(
                     asset_key=name,
-                    metadata=table_metadata(draft.about, store.path(name), draft.reused),
-                    data_version=dg.DataVersion(draft.about.fingerprint),
+                    metadata=table_metadata(draft.table, store.path(name), draft.reused),
+                    data_version=dg.DataVersion(draft.table.fingerprint),
                 )
-            for result in check_results(name, checks[name], draft.about.problems):
+            for result in check_results(name, checks[name], draft.table.problems):
                 if (
                     dg.AssetCheckKey(dg.AssetKey(name), str(result.check_name))
                     in context.selected_asset_check_keys

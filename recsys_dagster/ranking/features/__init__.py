@@ -64,12 +64,16 @@ class FeatureTable:
     """Computes features at one cutoff. Those of titles are worked out once, for all batches."""
 
     def __init__(self, features: Sequence[Feature], titles: Titles) -> None:
-        self.features = features
+        self.features, self.names = features, [feature.name for feature in features]
         self.per_title = {
             feature.name: feature.compute(titles).astype(np.float32)
             for feature in features
             if feature.per == "title"
         }
+
+    @classmethod
+    def of(cls, project: Project, titles: Titles) -> "FeatureTable":
+        return cls(features_of(project), titles)
 
     def __call__(self, batch: Batch, candidates: Candidates) -> np.ndarray:
         """Return features by candidates."""

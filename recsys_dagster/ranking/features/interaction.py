@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from recsys_dagster.dataset import hot_titles
+from recsys_dagster.dataset.similarity import nearest_viewed
 from recsys_dagster.dataset.titles import TEXT
 from recsys_dagster.dataset.users import Batch
 from recsys_dagster.project import Project
@@ -15,7 +16,6 @@ from recsys_dagster.ranking.features.users import (
     taste_for_popular,
 )
 from recsys_dagster.retrieval.merge import Candidates
-from recsys_dagster.retrieval.similarity import nearest_viewed
 
 interaction = partial(Feature, family="interaction", per="pair", known=FROM_BOTH, linear=True)
 

@@ -4,8 +4,11 @@ from typing import Any
 
 from recsys_dagster.experiments.analysis import EVERYONE
 from recsys_dagster.experiments.metrics import METRICS
-from recsys_dagster.report.results import rows
-from recsys_dagster.store import Build
+from recsys_dagster.experiments.report import ExperimentReport
+from recsys_dagster.store import (
+    Connection,
+    fetch_rows,
+)
 
 TITLE = "What does the A/B test say?"
 ORDER = 70
@@ -16,12 +19,12 @@ TONES = {
 }
 
 
-def content(build: Build) -> dict[str, Any] | None:
-    if "experiment_report" not in build.inputs:
+def content(db: Connection, experiment_report: ExperimentReport | None) -> dict[str, Any] | None:
+    if not experiment_report:
         return None
-    findings = rows(build, "from experiment_report")
+    findings = fetch_rows(db, "from experiment_report")
     return {
-        "test": build.inputs["experiment_report"].about.facts,
+        "test": experiment_report,
         "overall": [row for row in findings if row["segment"] == EVERYONE],
         "segments": [row for row in findings if row["segment"] != EVERYONE],
         "metrics": METRICS,

@@ -1,38 +1,34 @@
 """List health, and the change since the last cutoff."""
 
+from datetime import date
 from typing import Any
 
-from recsys_dagster.evaluation.list_health import MEANINGS, health_of_recommendations
+from recsys_dagster.evaluation.list_health import MEANINGS
+from recsys_dagster.project import Project
 from recsys_dagster.report.change import change_since_last
-from recsys_dagster.report.results import SYSTEMS, Results, Row, facts_of, rows
-from recsys_dagster.store import Build
+from recsys_dagster.report.results import Results
+from recsys_dagster.report.run import Run
+from recsys_dagster.store import (
+    Connection,
+    Store,
+)
 
 TITLE = "Are the lists healthy?"
 ORDER = 40
 
 
-def content(build: Build) -> dict[str, Any] | None:
-    systems, measured = _health(build), facts_of(build, "metrics")
+def content(
+    db: Connection, project: Project, store: Store, cutoff: date, results: Results, run: Run
+) -> dict[str, Any] | None:
+    systems = results.health
     if "served" not in systems:
         return None
-    settings = build.project.ranking
-    reranked = (settings.discovery or settings.max_per_genre) and measured.get("served_order") == "ranker"
+    is_reranked = project.ranking.max_per_genre or (project.ranking.discovery and run.ranker.best_popularity)
     return {
         "systems": systems,
         "meanings": {name: text for name, text in MEANINGS.items() if systems["served"][name] is not None},
-        "listed": measured.get("listed"),
-        "reranked": reranked,
-        "cost": Results(build).gap("ranker"),
-        "change": change_since_last(build),
+        "listed": run.metrics.listed,
+        "reranked": is_reranked and run.ranker.served == "ranker",
+        "cost": results.gap("ranker"),
+        "change": change_since_last(db, project, store, cutoff, run.recommendations.rows),
     }
-
-
-def served_health(build: Build) -> dict[str, float]:
-    served = _health(build).get("served", {})
-    return {name: served[name] for name in MEANINGS if served.get(name) is not None}
-
-
-def _health(build: Build) -> dict[str, Row]:
-    stored = build.project.learns_from_views
-    found = rows(build, "from list_health") if stored else health_of_recommendations(build).to_pylist()
-    return {system: row for system in SYSTEMS for row in found if row["system"] == system}

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from recsys_dagster.report.results import facts_of
-from recsys_dagster.store import Build
+from recsys_dagster.llm.judge_scores import JudgeScores
 
 TITLE = "The LLM judge"
 ORDER = 60
 
 
-def content(build: Build) -> dict[str, Any] | None:
-    parts = [part for asset in build.inputs for part in facts_of(build, asset).get("sections", ())]
-    return {"parts": parts} if parts else None
+def content(judge_scores: JudgeScores | None) -> dict[str, Any] | None:
+    return {"judge": judge_scores} if judge_scores else None

@@ -3,22 +3,27 @@
 from typing import Any
 
 from recsys_dagster.evaluation.funnel import LOSSES
+from recsys_dagster.evaluation.scorecard import Metrics
+from recsys_dagster.project import Project
 from recsys_dagster.report.charts import bars
-from recsys_dagster.report.results import Results, facts_of, rows
-from recsys_dagster.store import Build
+from recsys_dagster.report.results import Results
+from recsys_dagster.store import (
+    Connection,
+    fetch_rows,
+)
 
 TITLE = "Where are the misses lost?"
 ORDER = 20
 
 
-def content(build: Build) -> dict[str, Any] | None:
-    if "funnel" not in facts_of(build, "metrics")["tables"]:
+def content(db: Connection, project: Project, results: Results, metrics: Metrics) -> dict[str, Any] | None:
+    if "funnel" not in metrics.tables:
         return None
-    stages = {row["stage"]: row["positives"] for row in rows(build, "from funnel")}
+    stages = {row["stage"]: row["positives"] for row in fetch_rows(db, "from funnel")}
     total = sum(stages.values())
     if not total:
         return None
-    results, worst = Results(build), max(LOSSES, key=stages.__getitem__)
+    worst = max(LOSSES, key=stages.__getitem__)
     routes = {
         system.removeprefix("route_"): (
             row["value"],
@@ -29,7 +34,7 @@ def content(build: Build) -> dict[str, Any] | None:
     }
     return {
         "stages": stages,
-        "has_catalogue": build.project.items is not None,
+        "has_catalogue": project.items is not None,
         "total": total,
         "worst": worst,
         "remedy": LOSSES[worst],

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from recsys_dagster.store import Build
+from recsys_dagster.report.run import Run
 
 TITLE = "Notes from the run"
 ORDER = 90
 
 
-def content(build: Build) -> dict[str, Any] | None:
+def content(run: Run) -> dict[str, Any] | None:
     notes = {
-        note: asset
-        for asset, table in build.inputs.items()
-        for note in table.about.notes
-        if note not in table.about.problems.values()  # failed checks already stand under the verdict
+        note: table.name
+        for table in run.tables
+        for note in table.notes
+        if note not in table.problems.values()  # failed checks already stand under the verdict
     }
     return {"notes": notes} if notes else None

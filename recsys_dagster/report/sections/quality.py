@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from recsys_dagster.evaluation.scorecard import HEADLINE_K
+from recsys_dagster.evaluation.scorecard import HEADLINE_K, Metrics
+from recsys_dagster.project import Project
 from recsys_dagster.report.charts import bars
-from recsys_dagster.report.results import HEADLINE, Results, facts_of, widest
+from recsys_dagster.report.results import HEADLINE, Results, widest
 from recsys_dagster.statistics.ranking_metrics import UserMetrics
-from recsys_dagster.store import Build
 
 TITLE = "Is it better than something simple?"
 ORDER = 10
@@ -18,14 +18,13 @@ MEANINGS = {
 }
 
 
-def content(build: Build) -> dict[str, Any] | None:
-    results = Results(build)
+def content(project: Project, results: Results, metrics: Metrics) -> dict[str, Any] | None:
     means = results.headlines()
     if not means:
         return None
-    sizes = sorted({HEADLINE_K, build.project.list_size})
-    metrics = [f"{name}@{k}" for k in sizes for name in reversed(UserMetrics._fields)]
-    gaps = [gap for metric in metrics for system in means if (gap := results.gap(system, metric))]
+    sizes = sorted({HEADLINE_K, project.list_size})
+    names = [f"{name}@{k}" for k in sizes for name in reversed(UserMetrics._fields)]
+    gaps = [gap for metric in names for system in means if (gap := results.gap(system, metric))]
     scales = [
         system for system, *key in results.figures if key == [HEADLINE, "all", "all"] and system not in means
     ]
@@ -33,10 +32,10 @@ def content(build: Build) -> dict[str, Any] | None:
         "results": results,
         "systems": {system: MEANINGS[system] for system in means},
         "scales": scales,
-        "metrics": metrics,
+        "metrics": names,
         "headline": HEADLINE,
         "gaps": gaps,
         "span": widest([gap for gap in gaps if gap["metric"] == HEADLINE]),
         "chart": bars(means, "{:.4f}".format, strong="served"),
-        "protocol": facts_of(build, "metrics").get("protocol", {}),
+        "protocol": metrics.protocol,
     }

@@ -3,8 +3,14 @@
 from typing import Any
 
 from recsys_dagster.packaged import query
-from recsys_dagster.report.results import Row, rows
-from recsys_dagster.store import Build, literal
+from recsys_dagster.project import Project
+from recsys_dagster.report.results import Row
+from recsys_dagster.store import (
+    Connection,
+    Table,
+    fetch_rows,
+    literal,
+)
 
 TITLE = "Why did this user get this title?"
 ORDER = 50
@@ -12,33 +18,28 @@ PEOPLE = 4
 SHOWN = 10
 
 
-def content(build: Build) -> dict[str, Any] | None:
-    people = _viewers(build) if build.project.learns_from_views else _readers(build)
+def content(db: Connection, project: Project, readers: Table | None) -> dict[str, Any] | None:
+    people = _readers(db) if readers else _viewers(db, project.list_size)
     return {"people": people} if people else None
 
 
-def _viewers(build: Build) -> list[Row]:
-    people = rows(build, query("evaluation/sample_viewers"), people=PEOPLE)
+def _viewers(db: Connection, list_size: int) -> list[Row]:
+    people = fetch_rows(db, query("report/sample_viewers"), people=PEOPLE)
     if not people:
         return []
     named = f"user_id in ({', '.join(literal(person['user_id']) for person in people)})"
-    found = rows(
-        build,
-        query("evaluation/sample_titles").format(named=named),
-        shown=min(SHOWN, build.project.list_size),
+    found = fetch_rows(
+        db,
+        query("report/sample_titles").format(named=named),
+        shown=min(SHOWN, list_size),
     )
     return _with_titles(people, found)
 
 
-def _readers(build: Build) -> list[Row]:
-    """Held-out users come first: the ranker has seen the others' labels."""
-    people = rows(
-        build,
-        f"""select user_id, profile from readers where profile is not null
-            order by split = 'test' desc, md5(user_id) limit {PEOPLE}""",
-    )
-    found = rows(
-        build, query("evaluation/sample_articles"), users=[one["user_id"] for one in people], shown=SHOWN
+def _readers(db: Connection) -> list[Row]:
+    people = fetch_rows(db, query("report/sample_readers"), people=PEOPLE)
+    found = fetch_rows(
+        db, query("report/sample_articles"), users=[one["user_id"] for one in people], shown=SHOWN
     )
     return _with_titles(people, found)
 

@@ -4,15 +4,13 @@ from collections import defaultdict
 from typing import Any
 
 from recsys_dagster.report.results import BASELINES, HEADLINE, Results, widest
-from recsys_dagster.store import Build
 
 TITLE = "For whom is it worse?"
 ORDER = 30
 KINDS = {"history": "Titles in the user's history", "newness": "Age of the title", "genre": "Genre"}
 
 
-def content(build: Build) -> dict[str, Any] | None:
-    results = Results(build)
+def content(results: Results) -> dict[str, Any] | None:
     if not results.slices():
         return None
     systems = [system for system in ("served", *BASELINES) if results.figure(system)]

@@ -1,43 +1,71 @@
 """The routes, by the names that `[retrieval] routes` uses."""
 
+from recsys_dagster.dataset.titles import TEXT
 from recsys_dagster.errors import UserError, refuse_clashes, suggestion
+from recsys_dagster.models.cosine import Cosine, CosineSettings
+from recsys_dagster.models.covisitation import Covisitation
+from recsys_dagster.models.factorisation import Factorisation
+from recsys_dagster.models.new_titles import NewTitles
+from recsys_dagster.models.popularity import Popularity
+from recsys_dagster.models.shared import Shared, SharedSettings
 from recsys_dagster.plugins import load_plugin
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.routes.base import Route
-from recsys_dagster.retrieval.routes.covisitation import Covisitation
-from recsys_dagster.retrieval.routes.factorisation import Factorisation
-from recsys_dagster.retrieval.routes.new_items import NewItems
-from recsys_dagster.retrieval.routes.popularity import Popularity
-from recsys_dagster.retrieval.routes.shared import Shared
-from recsys_dagster.retrieval.routes.vectors import Cosine
+from recsys_dagster.retrieval.routes.over_models import (
+    LinkRoute,
+    NewRoute,
+    PopularRoute,
+    ProfileRoute,
+    VectorRoute,
+)
 
-# Where two routes rank a title alike, the earlier one gives the reason.
-KINDS: dict[str, type[Route]] = {
-    "popularity": Popularity,
-    "people": Shared,
-    "covisitation": Covisitation,
-    "new": NewItems,
-    "text": Cosine,
-    "vectors": Cosine,
-    "genres": Shared,
-    "factorisation": Factorisation,
-}
+Routes = dict[Route, int]
+"""Each route, and how many titles it proposes. Where two rank a title alike, the earlier gives the reason."""
 
 
-def routes_of(project: Project) -> dict[Route, int]:
-    """Return the project's routes, not yet fitted, and how many titles each proposes."""
-    routes: dict[Route, int] = {}
+def built_in(project: Project) -> dict[str, list[Route]]:
+    """Return the routes under each name: none where the project lacks their input."""
+    items = project.items
+    people = LinkRoute("people", Shared, "With {shared}, like {viewed}", SharedSettings(field="people"))
+    genres = LinkRoute("genres", Shared, "{shared}, like {viewed}", SharedSettings(field="genres"))
+
+    def cosine(space: str) -> Route:
+        return VectorRoute(space, Cosine, "Similar to {viewed}", CosineSettings(space=space), linear=True)
+
+    return {
+        "popularity": [PopularRoute("popularity", Popularity, "Popular now")],
+        "people": [people] if items and items.people else [],
+        "covisitation": [LinkRoute("covisitation", Covisitation, "Because you viewed {viewed}", linear=True)],
+        "new": [NewRoute("new", NewTitles, "New")],
+        "text": [cosine(TEXT)] if project.has_text else [],
+        "vectors": [cosine(space) for space in (items.vectors if items else ())],
+        "genres": [genres] if items and items.genre else [],
+        "factorisation": [
+            VectorRoute("factorisation", Factorisation, "Viewed by people with your taste", linear=True)
+        ],
+    }
+
+
+def routes_of(project: Project) -> Routes:
+    """Return the project's routes, not yet fitted."""
+    if not project.learns_from_views:
+        return {ProfileRoute(labelled_depth(project)): labelled_depth(project)}
+    known, routes, own = built_in(project), Routes(), []
     for name, depth in project.retrieval.depths(project.list_size).items():
         if ":" in name:
-            kind, name = load_plugin(project, name, Route), name.rpartition(":")[2].lower()
-        elif name in KINDS:
-            kind = KINDS[name]
+            own.append(name.rpartition(":")[2].lower())
+            routes[load_plugin(project, name, Route)(own[-1])] = depth
+        elif name in known:
+            routes |= dict.fromkeys(known[name], depth)
         else:
-            raise UserError(f"[retrieval] routes has no route {name!r}. {suggestion(name, KINDS)}")
-        routes |= dict.fromkeys(kind.for_project(name, project), depth)
+            raise UserError(f"[retrieval] routes has no route {name!r}. {suggestion(name, known)}")
     # A route's name heads columns, and a vector column's name is also its space's.
-    own = [route.name for route in routes if type(route) not in KINDS.values()]
     refuse_clashes(
-        [*own, *(project.items.vectors if project.items else ())], {*KINDS, "user_id", "user_code", "vector"}
+        [*own, *(route.name for route in known["vectors"])], {*known, "user_id", "user_code", "vector"}
     )
     return routes
+
+
+def labelled_depth(project: Project) -> int:
+    """Return how many candidates each user has when an LLM labels them all."""
+    return max(project.labels.candidates, project.list_size)

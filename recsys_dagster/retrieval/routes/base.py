@@ -10,29 +10,21 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from recsys_dagster.dataset.pairs import Pairs, lookup, spans
-from recsys_dagster.dataset.scene import Scene
+from recsys_dagster.dataset.pairs import Pairs, lookup
+from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import Titles
 from recsys_dagster.dataset.users import Batch
-from recsys_dagster.project import Project
+from recsys_dagster.models.base import Evidence
+
+__all__ = ["Evidence", "Found", "Route", "best_of_matrix", "first_unseen"]
 
 
 @dataclass(frozen=True)
 class Found:
     pairs: Pairs
-    """Each user's proposals, best first. None is seen, and each is allowed."""
+    """Each user's proposals, best first."""
     score: Callable[[Pairs], np.ndarray]
     """Scores any pairs of the batch, so that a candidate has this route's opinion whoever found it."""
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What a reason names, for each pair: -1 where there is nothing to name."""
-
-    viewed: np.ndarray
-    """A title of the user's history."""
-    shared: np.ndarray | None = None
-    """A genre or person that the two titles share."""
 
 
 class Route(ABC):
@@ -48,18 +40,20 @@ class Route(ABC):
         self.name = name
         self.shared_names = pa.array([], pa.string())  # what `Evidence.shared` indexes
 
-    @classmethod
-    def for_project(cls, name: str, project: Project) -> list[Route]:
-        """Return this kind's routes: none if the project lacks their input."""
-        return [cls(name)]
-
     @abstractmethod
-    def fit(self, scene: Scene, audience_size: int) -> None:
-        """Learn from a scene. `audience_size` is the number of users who will be searched for."""
+    def fit(self, dataset: Dataset, audience_size: int) -> None:
+        """Learn from a dataset. `audience_size` is the number of users who will be searched for."""
 
     @abstractmethod
     def search(self, batch: Batch, depth: int) -> Found:
         """Propose up to `depth` titles to each user."""
+
+    def propose(self, batch: Batch, depth: int) -> Found:
+        """Search, and keep only the titles that the user may get and that the route has a score for."""
+        found = self.search(batch, depth)
+        return Found(
+            found.pairs.take(batch.may_get(found.pairs) & ~np.isnan(found.score(found.pairs))), found.score
+        )
 
     def can_claim(self, titles: Titles, codes: np.ndarray) -> np.ndarray | bool:
         """Return whether `reason` is true of each of these titles, which this route proposed."""
@@ -69,6 +63,10 @@ class Route(ABC):
         """Return what `reason` names, if anything, for pairs that this route found."""
         return None
 
+    def explain(self, batch: Batch, pairs: Pairs, ranks: np.ndarray) -> Evidence | None:
+        """Like `evidence`, for listed pairs to which this route gave these `ranks`."""
+        return self.evidence(batch, pairs)
+
     def figures(self, batch: Batch, depth: int) -> dict[str, float]:
         """Return anything worth plotting, measured on one batch."""
         return {}
@@ -77,16 +75,7 @@ class Route(ABC):
 def best_of_matrix(scores: csr_array, batch: Batch, depth: int) -> Found:
     """Propose the highest entries of a sparse matrix of users by titles."""
     pairs = Pairs.of_matrix(scores)
-    allowed = batch.titles.offers.allowed
-    usable = (
-        allowed[0][pairs.titles] if len(allowed) == 1 else allowed[pairs.spread(batch.audience), pairs.titles]
-    )
-    seen = Pairs.of_matrix(batch.seen)
-    numbered = csr_array(
-        (np.arange(1, len(pairs) + 1, dtype=np.int32), scores.indices, scores.indptr), scores.shape
-    )
-    places = lookup(numbered, seen.rows, seen.titles)
-    usable[places[places > 0] - 1] = False
+    usable = batch.may_get(pairs)
     unseen = pairs.take(usable)
     best = unseen.take(unseen.best(scores.data[usable], depth))
     return Found(best, lambda wanted: lookup(scores, wanted.rows, wanted.titles))
@@ -112,16 +101,3 @@ def first_unseen(order: np.ndarray, batch: Batch, depth: int) -> Pairs:
         places = np.arange(depth) + skips.reshape(-1, depth).cumsum(axis=1)
         padded[members] = np.append(usable, -1)[np.minimum(places, len(usable))]
     return Pairs.of_padded(padded)
-
-
-def strongest_link(
-    profile: csr_array, pairs: Pairs, link: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Return for each pair the title in the user's `profile` whose weight times `link` to it is highest."""
-    lengths = np.diff(profile.indptr)[pairs.rows]
-    views = spans(profile.indptr[pairs.rows], lengths)
-    options = Pairs.of_lengths(lengths, profile.indices[views])
-    strength = profile.data[views] * link(options.titles, options.spread(pairs.titles))
-    highest = np.maximum.reduceat(strength, options.starts[:-1])
-    winners = np.flatnonzero(strength == options.spread(highest))
-    return options.titles[winners[np.searchsorted(winners, options.starts[:-1])]]

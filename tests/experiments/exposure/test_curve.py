@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from recsys_dagster.experiments.exposure.curve import FLAT, Curve, fit_curve
 from recsys_dagster.experiments.exposure.estimates import self_normalised
+from recsys_dagster.statistics.examination import FLAT, Curve, fit_curve
 
 
 def fit(*rows):

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recsys_dagster.experiments.exposure.showings import define_showings
-from recsys_dagster.experiments.exposure.weights import define_view_weights
+from recsys_dagster.dataset.showings import define_showings
 from recsys_dagster.onboarding.simulation.world import examination
+from recsys_dagster.ranking.exposure_weights import define_view_weights
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import open_workspace
@@ -28,7 +28,7 @@ def sources_of(file, cutoff):
 def estimates(workspace, cutoff=CUTOFF):
     db, tables = open_cutoff(workspace.project, workspace.store, cutoff, ["exposure_estimates"])
     with db:
-        return db.sql("from exposure_estimates").df(), tables["exposure_estimates"].about.facts
+        return db.sql("from exposure_estimates").df(), tables["exposure_estimates"]
 
 
 def test_which_impression_a_view_is_credited_to(tmp_path):

@@ -7,7 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from recsys_dagster.onboarding.simulation.experiment_demo import START_DAY, run_experiment_demo
+from recsys_dagster.cli.experiment_demo import START_DAY, run_experiment_demo
 from recsys_dagster.onboarding.simulation.service import Service
 from recsys_dagster.sources.refresh import confirm
 from recsys_dagster.store.reading import open_cutoff
@@ -87,7 +87,7 @@ def test_logs_that_lose_half_of_one_arm_stop_the_test(demo, tmp_path, log, count
     confirm_loss(folder, log)
     found, table = report(folder / "project.toml")
     assert set(found.verdict) == {"stop"}
-    assert counted in table.about.problems["sample_ratio"]
+    assert counted in table.problems["sample_ratio"]
 
 
 def test_late_figures_and_edited_goals_are_told(demo, tmp_path):
@@ -96,7 +96,7 @@ def test_late_figures_and_edited_goals_are_told(demo, tmp_path):
     confirm_loss(folder, "events")
     found, table = report(services.configure(folder / "project.toml", experiment={"primary": "views"}))
     assert set(found.day) == {1}
-    notes = " ".join(table.about.notes)
+    notes = " ".join(table.notes)
     assert f"read through {START}, the last date in events" in notes
     assert "primary was starts" in notes
 
@@ -109,6 +109,6 @@ def test_impressions_of_shuffled_lists_are_recognised(demo):
     workspace = open_workspace(demo / "project.toml")
     db, tables = open_cutoff(workspace.project, workspace.store, LAST, ["exposure_estimates"])
     db.close()
-    finding = tables["exposure_estimates"].about.facts["finding"]
+    finding = tables["exposure_estimates"].finding
     counted = int(finding.split("; ")[-1].split()[0].replace(",", ""))
     assert 0.95 * shuffled < counted <= shuffled  # a few were viewed unprompted earlier that day

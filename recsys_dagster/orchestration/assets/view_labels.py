@@ -1,0 +1,33 @@
+"""A ranker that views teach."""
+
+from datetime import date
+
+from recsys_dagster.dataset.timeline import Known
+from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
+from recsys_dagster.project import Project
+from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.ranking.training import GATE, write_ranker
+from recsys_dagster.ranking.training_set import (
+    CLOSED_WINDOWS,
+    TrainingSet,
+    outside_inputs,
+    write_training_set,
+)
+from recsys_dagster.store import Connection, Store
+
+
+@cutoff_asset(
+    group="ranking",
+    checks=[CLOSED_WINDOWS],
+    when=lambda project: project.learns_from_views,
+    also_reads=outside_inputs,
+)
+def training_set(db: Connection, project: Project, store: Store, cutoff: date, known: Known) -> TrainingSet:
+    """Candidates of many earlier cutoffs, with their features then and whether they were viewed next."""
+    return write_training_set(db, project, store, cutoff, known)
+
+
+@cutoff_asset(group="ranking", checks=[GATE], when=lambda project: project.learns_from_views)
+def ranker(db: Connection, project: Project, cutoff: date, training_set: TrainingSet) -> TrainedRanker:
+    """XGBoost rank:ndcg above a popularity forecast, with its features' importance and the gate's finding."""
+    return write_ranker(db, project, cutoff, training_set)

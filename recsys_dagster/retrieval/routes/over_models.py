@@ -1,0 +1,122 @@
+"""A route for each kind of model: the model scores, and the route finds the best that a user may get."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Generic, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_dagster.dataset.pairs import NO_TITLE, Pairs, lookup
+from recsys_dagster.dataset.timeline import Dataset
+from recsys_dagster.dataset.titles import TEXT, Titles
+from recsys_dagster.dataset.users import Batch
+from recsys_dagster.models.base import Evidence, LinkModel, Model, OrderModel, Settings, VectorModel
+from recsys_dagster.models.cosine import Cosine, CosineSettings
+from recsys_dagster.retrieval.nearest import Nearest
+from recsys_dagster.retrieval.routes.base import Found, Route, best_of_matrix, first_unseen
+
+Kind = TypeVar("Kind", bound=Model)
+
+
+class ModelRoute(Route, Generic[Kind]):
+    model: Kind
+
+    def __init__(
+        self, name: str, kind: type[Kind], reason: str, settings: Settings | None = None, linear: bool = False
+    ) -> None:
+        super().__init__(name)
+        self.kind, self.settings = kind, settings or kind.settings_type()
+        self.reason, self.has_linear_score = reason, linear
+
+    def fit(self, dataset: Dataset, audience_size: int) -> None:
+        self.use(self.kind.fit(dataset, self.settings), dataset.titles, audience_size)
+
+    def use(self, model: Kind, titles: Titles, audience_size: int) -> None:
+        """Search with a model that is already fitted."""
+        self.model = model
+
+    def propose(self, batch: Batch, depth: int) -> Found:
+        return self.search(batch, depth)  # each search below passes over what a user may not get
+
+    def evidence(self, batch: Batch, pairs: Pairs) -> Evidence | None:
+        return self.model.evidence(batch, pairs)
+
+    def _scorer(self, batch: Batch) -> Callable[[Pairs], np.ndarray]:
+        return partial(self.model.score, batch)
+
+
+class OrderRoute(ModelRoute[OrderModel]):
+    def search(self, batch: Batch, depth: int) -> Found:
+        return Found(first_unseen(self.model.order, batch, depth), self._scorer(batch))
+
+
+class PopularRoute(OrderRoute):
+    def can_claim(self, titles: Titles, codes: np.ndarray) -> np.ndarray:
+        return titles.viewing.popularity["4h"][codes] >= 1
+
+
+class NewRoute(OrderRoute):
+    def can_claim(self, titles: Titles, codes: np.ndarray) -> bool:
+        return bool((titles.age > 1).any())  # in a log's first horizon, every title only looks new
+
+
+class LinkRoute(ModelRoute[LinkModel]):
+    def use(self, model: LinkModel, titles: Titles, audience_size: int) -> None:
+        self.model = model
+        if "{shared}" in self.reason:
+            self.shared_names = getattr(titles, model.settings.field).names
+
+    def search(self, batch: Batch, depth: int) -> Found:
+        return Found(best_of_matrix(self.model.reached(batch), batch, depth).pairs, self._scorer(batch))
+
+
+class VectorRoute(ModelRoute[VectorModel]):
+    """Titles and users without a vector take no part."""
+
+    def use(self, model: VectorModel, titles: Titles, audience_size: int) -> None:
+        allowed = titles.offers.allowed & model.has_vector(titles)
+        self.model, self.nearest = model, Nearest(model.title_vectors(titles), allowed, audience_size)
+
+    def search(self, batch: Batch, depth: int) -> Found:
+        return Found(self._nearest(batch, depth)[0], self._scorer(batch))
+
+    def figures(self, batch: Batch, depth: int) -> dict[str, float]:
+        queries = self.model.user_vectors(batch)
+        asks = np.asarray(queries.any(axis=1))
+        if not (self.nearest.is_approximate and asks.any()):
+            return {}
+        recall = self.nearest.recall(queries[asks], batch.audience[asks], batch.seen[asks], depth)
+        return {f"{self.name}_search_recall": recall}
+
+    def _nearest(self, batch: Batch, depth: int) -> tuple[Pairs, np.ndarray]:
+        queries = self.model.user_vectors(batch)
+        asks = np.asarray(queries.any(axis=1))
+        found, scores = (
+            np.full((len(batch), depth), NO_TITLE, np.int32),
+            np.empty((len(batch), depth), np.float32),
+        )
+        if asks.any():
+            found[asks], scores[asks] = self.nearest.search(
+                queries[asks], batch.audience[asks], batch.seen[asks], depth
+            )
+        return Pairs.of_padded(found), scores[found != NO_TITLE]
+
+
+class ProfileRoute(VectorRoute):
+    """The only route of a project that an LLM teaches. Its reason gives a title's place by cosine."""
+
+    def __init__(self, depth: int) -> None:
+        super().__init__(TEXT, Cosine, "{shared}", CosineSettings(space=TEXT))
+        close = [f"Close to your profile (no. {place})" for place in range(1, depth + 1)]
+        raised = [f"{words}, and raised by the ranker" for words in close]
+        self.shared_names = pa.array(["Suits the average reader", *close, *raised])
+
+    def search(self, batch: Batch, depth: int) -> Found:
+        pairs, cosines = self._nearest(batch, depth)
+        found = pairs.matrix(cosines, len(batch.titles))
+        return Found(pairs, lambda wanted: lookup(found, wanted.rows, wanted.titles))
+
+    def explain(self, batch: Batch, pairs: Pairs, ranks: np.ndarray) -> Evidence:
+        sentence = ranks + (pairs.places + 1 < ranks) * (len(self.shared_names) // 2)
+        return Evidence(np.full(len(pairs), -1), sentence * pairs.spread(batch.users.traits["is_described"]))

@@ -1,0 +1,1 @@
+"""Removing things for good: old derived files, and people who ask to be forgotten."""

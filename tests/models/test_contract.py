@@ -1,0 +1,90 @@
+"""What every model promises."""
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.models.base import Model
+from recsys_dagster.retrieval.routes import built_in
+from tests import services
+from tests.engine import everyone, per_user, timeline_of
+
+NAMES = ["popularity", "people", "covisitation", "new", "text", "vectors", "genres", "factorisation"]
+
+
+@pytest.fixture(scope="module")
+def dataset(built):
+    with timeline_of(built) as timeline:
+        return timeline.dataset()
+
+
+@pytest.fixture(scope="module", params=NAMES)
+def model(request, built, dataset):
+    route = built_in(built.project)[request.param][0]
+    return route.kind.fit(dataset, route.settings)
+
+
+def scores(model, dataset):
+    batch, count = everyone(dataset), len(dataset.titles)
+    every = np.tile(np.arange(count, dtype=np.int32), len(batch))
+    return model.score(batch, Pairs.of_lengths(np.full(len(batch), count), every))
+
+
+def kinds(parent):
+    return {kind for child in parent.__subclasses__() for kind in (kinds(child) or {child})}
+
+
+def test_every_model_is_tested(built):
+    assert {built_in(built.project)[name][0].kind for name in NAMES} == kinds(Model)
+
+
+def test_it_scores_any_pair_and_tells_titles_apart(model, dataset):
+    found = scores(model, dataset)
+    assert found.shape == (len(dataset.users) * len(dataset.titles),)
+    assert not np.isinf(found).any()
+    assert np.nanstd(found) > 0
+
+
+def test_fitting_again_and_loading_give_the_same_scores(model, dataset):
+    for copy in (type(model).fit(dataset, model.settings), type(model).load(model.save())):
+        assert copy.settings == model.settings
+        np.testing.assert_array_equal(scores(copy, dataset), scores(model, dataset))
+
+
+def test_similar_titles_are_others_distinct_and_best_first(model, dataset):
+    codes = np.arange(0, len(dataset.titles), 3, dtype=np.int32)
+    pairs, values = model.similar(dataset.titles, codes, 5)
+    assert pairs.user_count == len(codes)
+    assert 0 < pairs.lengths.max() <= 5
+    for code, others, its in zip(codes, per_user(pairs), per_user(pairs, values), strict=True):
+        assert len(set(others) - {code}) == len(others)
+        assert its == sorted(its, reverse=True)
+
+
+def test_its_settings_are_typed(model):
+    with pytest.raises(ValidationError):
+        type(model).settings_type(**model.settings.model_dump(), misspelt=1)
+
+
+def test_the_text_model_finds_the_nearest_cards(built, dataset):
+    [route] = built_in(built.project)["text"]
+    vectors = dataset.titles.spaces["text"]
+    pairs, values = route.kind.fit(dataset, route.settings).similar(
+        dataset.titles, np.array([0], np.int32), 3
+    )
+    assert values == pytest.approx(np.sort(vectors[1:] @ vectors[0])[::-1][:3], abs=1e-5)
+    assert values == pytest.approx(vectors[pairs.titles] @ vectors[0], abs=1e-5)
+
+
+def test_the_stored_models_are_those_of_the_cutoff(built, dataset):
+    stored = dict(services.rows(built, "select route, saved from model_arrays"))
+    assert {"popularity", "people", "covisitation", "new", "text"} < set(stored)
+    [route] = built_in(built.project)["covisitation"]
+    fresh = route.kind.fit(dataset, route.settings)
+    np.testing.assert_array_equal(
+        scores(route.kind.load(stored["covisitation"]), dataset), scores(fresh, dataset)
+    )
+    assert services.rows(built, "select list(series order by title_code) from model_titles") == [
+        (dataset.titles.ids.tolist(),)
+    ]
