@@ -47,8 +47,7 @@ def define_lists(db: Connection, project: Project, store: Store, period: Period)
     define_item_rules(db, project, project.today(), period.served_from, period.valid_until, PEOPLE)
     define_is_forgotten(db, store)
     define_blocked(db, project)
-    has_series = project.views and project.items and project.items.series
-    seen = query("delivery/seen_by_catalogue") if has_series else NOTHING_SEEN
+    seen = query("delivery/seen_by_catalogue") if project.views else NOTHING_SEEN
     db.execute(f"create temp view seen_by_catalogue as {seen}")
     db.execute(query("delivery/usual_lists"))
     if db.execute("select 1 from duckdb_views() where view_name = 'premieres'").fetchall():

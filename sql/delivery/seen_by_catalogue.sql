@@ -1,6 +1,5 @@
--- One row per user and series that they viewed, where only the catalogue says which series an item is of.
--- A newer dump may hold an episode that was viewed before any dump did, or move one to another series.
-select distinct user_id, item_rules.series
+-- One row per user and series that they viewed by the cutoff, as the newest sources tell it. A view may have
+-- arrived since the lists were built, and a newer dump may move an episode to another series.
+select distinct user_id, coalesce(views.series, item_rules.series, item_id) as series
 from views
-join item_rules using (item_id)
-where views.series is null
+left join item_rules using (item_id)

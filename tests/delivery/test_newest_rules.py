@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import duckdb
 
 from recsys_dagster.delivery.destination import Destination
-from recsys_dagster.delivery.publication import publish, why_republish
+from recsys_dagster.delivery.in_force import find_in_force
+from recsys_dagster.delivery.publication import publish, renewal_due
 from recsys_dagster.sources.refresh import refresh_sources
 from tests import services
 from tests.pipeline.random_catalogue import CUTOFF, CUTOFF_END, TODAY
@@ -83,7 +84,17 @@ def test_a_premiere_is_published_once_its_time_has_come(tmp_path):
 
     write(tmp_path, [*dump(CUTOFF, premiere=later), *dump(TODAY, premiere=earlier)])
     refresh_sources(project, store)
-    assert why_republish(project, store, Destination(project).latest())
+    assert renewal_due(project, store, find_in_force(project, store, Destination(project)))
     publish(project, store, CUTOFF)
     assert "premiere" in live(workspace)["new US"]
     assert services.rows(workspace, "from recommendations where item_id = 'premiere'", CUTOFF) == []
+
+
+def test_a_late_view_of_a_listed_title_takes_it_off_the_list(tmp_path):
+    workspace = services.build(write(tmp_path, dump(CUTOFF)), CUTOFF)
+    assert "other" in live(workspace)["US0"]
+    with (tmp_path / "views.csv").open("a") as views:
+        views.write(f"US0,other,{CUTOFF_END - timedelta(hours=1)}\n")
+    refresh_sources(workspace.project, workspace.store)
+    publish(workspace.project, workspace.store, CUTOFF)
+    assert live(workspace)["US0"] == ["hit JP"]
