@@ -16,6 +16,7 @@ from recsys_dagster.orchestration.metadata import check_results, check_specs, ta
 from recsys_dagster.project import Project
 from recsys_dagster.store import Table, Workspace
 from recsys_dagster.store.checks import RejectedError
+from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.store.recipe import Recipe
 
 
@@ -62,7 +63,7 @@ def dagster_asset(recipe: Recipe, workspace: Workspace, assets: Collection[str])
     )
     def asset(context: dg.AssetExecutionContext, duckdb: DuckDBResource):  # type: ignore[no-untyped-def]
         cutoff = date.fromisoformat(context.partition_key)
-        with user_errors_as_failures(), duckdb.get_connection() as db, db:
+        with user_errors_as_failures(), damage_explained(store, cutoff), duckdb.get_connection() as db, db:
             try:
                 table, reused = recipe.materialise(db, project, store, cutoff, assets)
             except RejectedError as rejection:

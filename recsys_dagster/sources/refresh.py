@@ -22,6 +22,7 @@ from recsys_dagster.sources.roles import SOURCES, mappings, series_part
 from recsys_dagster.sources.tables import write_catalog, write_rights, write_users
 from recsys_dagster.store import Connection, Store, connect, identifier
 from recsys_dagster.store.activity import scratch_folder
+from recsys_dagster.store.files import move
 from recsys_dagster.store.forgotten import define_is_forgotten, forgotten_hashes
 from recsys_dagster.store.table import attach, peek
 from recsys_dagster.store.writing import write_file
@@ -52,8 +53,7 @@ def refresh_sources(project: Project, store: Store, cutoff: date | None = None) 
                 if not draft.reused:
                     store.initialise()
                     draft.archive.commit()
-                    store.path(name).parent.mkdir(parents=True, exist_ok=True)
-                    draft.holder.path(name).replace(store.path(name))
+                    move(draft.holder.path(name), store.path(name))
             for name in set(SOURCES) - set(drafts):  # it was taken out of the project file
                 store.path(name).unlink(missing_ok=True)
         finally:

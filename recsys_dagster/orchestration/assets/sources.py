@@ -12,6 +12,7 @@ from recsys_dagster.sources.checks import source_checks
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.sources.roles import mappings
 from recsys_dagster.store import Workspace
+from recsys_dagster.store.damage import damage_explained
 
 DESCRIPTIONS = {
     "views": "Who viewed what and when, with the earlier views that the files no longer hold.",
@@ -50,8 +51,9 @@ def source_assets(workspace: Workspace) -> dg.AssetsDefinition:
     )
     def sources(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
         partition = context.run.tags.get("dagster/partition")
-        with user_errors_as_failures():
-            drafts = refresh_sources(project, store, date.fromisoformat(partition) if partition else None)
+        cutoff = date.fromisoformat(partition) if partition else None
+        with user_errors_as_failures(), damage_explained(store, cutoff):
+            drafts = refresh_sources(project, store, cutoff)
         for name, draft in drafts.items():
             if dg.AssetKey(name) in context.selected_asset_keys:
                 yield dg.MaterializeResult(
