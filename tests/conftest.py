@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 
 from recsys_dagster.workspace import open_workspace
-from tests import services
+from tests import engine, services
 from tests.built_projects import marked, plain, plain_once  # noqa: F401
 from tests.live_service import live, live_original  # noqa: F401
 
@@ -61,6 +61,13 @@ def built(made_once, tiny_model):
     """The tiny warehouse, with text, and every asset built at `services.CUTOFF`. Only read it."""
     folder = made_once("built", lambda folder: services.build(services.warehouse(folder, tiny_model)))
     return open_workspace(folder / "project.toml")
+
+
+@pytest.fixture(scope="session")
+def dataset(built):
+    """What is known in `built`: several audiences, text and two more vector spaces."""
+    with engine.timeline_of(built) as timeline:
+        return timeline.dataset()
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ def with_ranking(project, **settings):
 
 
 def ranker_of(workspace, cutoff=services.CUTOFF):
-    return ranker_of(workspace, cutoff).read_as(TrainedRanker)
+    return about(workspace, "ranker", cutoff).read_as(TrainedRanker)
 
 
 def about(workspace, asset, cutoff=services.CUTOFF):

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from benchmarks.dask_cluster import remade, two_workers
-from recsys_dagster.dataset import users
+from recsys_dagster.dataset import timeline
 from recsys_dagster.errors import UserError
 from recsys_dagster.parallel import map_batches, on_threads
 from recsys_dagster.project.ranking import Runtime
@@ -39,7 +39,7 @@ def test_an_address_that_makes_no_sense_names_the_setting():
 
 
 def test_a_cluster_gives_the_local_lists_even_when_a_worker_is_killed(built_copy, tmp_path, monkeypatch):
-    monkeypatch.setattr(users, "BATCH_USERS", 25)
+    monkeypatch.setattr(timeline, "BATCH_USERS", 25)
     local = remade(built_copy, services.CUTOFF, None)
     assert all(rows for rows, _ in local)
     with two_workers(tmp_path / "dask") as cluster:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from recsys_dagster.experiments.exposure.report import ExposureEstimates, open_demo
+from recsys_dagster.experiments.exposure.report import ExposureEstimates
 from recsys_dagster.experiments.report import ExperimentReport
 from recsys_dagster.onboarding.simulation.demo import demo_project
 from recsys_dagster.onboarding.simulation.live_service import LiveService
@@ -17,7 +17,8 @@ from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.report.page import page_path
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.store.serving_log import publications
-from recsys_dagster.workspace import Table, Workspace
+from recsys_dagster.store.table import Table
+from recsys_dagster.workspace import Workspace, open_demo
 
 SERVICE = Service(users=1_500, titles=400, views=22_000, days=42)
 START_DAY = 28

@@ -25,7 +25,7 @@ def export_sample(workspace: Workspace, cutoff: date | None, size: int, file: Pa
         raise UserError(
             f"{file} exists, and may hold verdicts. Import it and remove it, or name another file."
         )
-    with _labels(workspace, cutoff, "user_embeddings", "item_cards") as db:
+    with _labels(workspace, cutoff, "readers", "item_cards") as db:
         db.execute(f"create temp table sample as {query('llm/audit_sample')}", {"size": size})
         count = write_rows(db, "from sample order by pair", file, ids=())
         [(rubric,)] = db.execute("select min(rubric) from llm_labels").fetchall()

@@ -2,12 +2,13 @@ import re
 
 import pytest
 from click.testing import CliRunner
-from recsys_dagster.profiles.explain import explain_reader
 
 from recsys_dagster.cli.main import recsys
 from recsys_dagster.delivery.browsing import browsing
+from recsys_dagster.lists.explain import explain_user
 from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF
 from tests import services
+from tests.engine import ranker_of
 from tests.llm.conftest import endpoint, news, retrieved_news
 
 __all__ = ["endpoint", "news", "retrieved_news"]
@@ -150,17 +151,17 @@ def test_without_a_catalogue_neighbours_are_those_viewed_together(tmp_path):
 def test_a_reader_has_a_profile_and_effects_that_add_up_to_the_score(news):
     workspace = services.build(news, NEWS_CUTOFF, up_to=["recommendations"])
     with browsing(workspace.project, workspace.store, None) as tables:
-        [(user, item)] = tables.db.execute(
-            "select user_id, item_id from reserve where rank = 1 limit 1"
+        [(user, code, item)] = tables.db.execute(
+            "select user_id, user_code, item_id from reserve join listed_users using (user_id) where rank = 1 limit 1"
         ).fetchall()
-        explanation = explain_reader(tables.db, workspace.project, user)
+        explanation = explain_user(
+            tables.db, workspace.project, NEWS_CUTOFF, ranker_of(workspace, NEWS_CUTOFF), code
+        )
     scores = explanation.candidates["score"]
     assert explanation.contributions.sum(axis=1).tolist() == pytest.approx(
         (scores - scores.mean()).tolist(), abs=1e-4
     )
-    assert re.search(
-        r"(?s)Profile\n  job: .*cosine #\d+ .* cosine \(0\.\d+\)", show(workspace, "--user", user)
-    )
+    assert re.search(r"(?s)Profile\n  job: .*text #\d+ .* cosine \(0\.\d+\)", show(workspace, "--user", user))
     assert "Listed at rank 1" in show(workspace, "--user", user, "--item", item)
 
 

@@ -5,7 +5,8 @@ import pytest
 from scipy.sparse import csr_array
 
 from recsys_dagster.dataset.pairs import Pairs
-from recsys_dagster.retrieval.routes.base import best_of_matrix, first_unseen, strongest_link
+from recsys_dagster.models.base import strongest_link
+from recsys_dagster.retrieval.routes.base import best_of_matrix, first_unseen
 from tests.engine import everyone, per_user
 
 SEEDS = range(8)

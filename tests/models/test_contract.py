@@ -8,15 +8,9 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.models.base import Model
 from recsys_dagster.retrieval.routes import built_in
 from tests import services
-from tests.engine import everyone, per_user, timeline_of
+from tests.engine import everyone, per_user
 
 NAMES = ["popularity", "people", "covisitation", "new", "text", "vectors", "genres", "factorisation"]
-
-
-@pytest.fixture(scope="module")
-def dataset(built):
-    with timeline_of(built) as timeline:
-        return timeline.dataset()
 
 
 @pytest.fixture(scope="module", params=NAMES)

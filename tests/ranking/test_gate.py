@@ -12,7 +12,7 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features.base import Roles
-from recsys_dagster.ranking.gate import RANKER, judge
+from recsys_dagster.ranking.gate import RANKER, judge_ranker
 from recsys_dagster.ranking.ranker import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
 from tests import services
@@ -34,7 +34,7 @@ def examples(random, users, signal):
 def verdict(ranker, window):
     """The rival orders by the second feature."""
     rival = ndcg_of(window.groups, window.values[1], window.labels, window.positives)
-    return judge(ranker, ranker, window, {RIVAL: rival}, RIVAL)
+    return judge_ranker(ranker, ranker, window, {RIVAL: rival}, RIVAL)
 
 
 def shuffled(rows):

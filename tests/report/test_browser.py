@@ -40,7 +40,7 @@ def page(visit):
 def test_the_verdict_leads_and_every_section_follows(page):
     assert page.locator("#verdict").bounding_box()["y"] < 250
     sections = page.locator("section").evaluate_all("all => all.map(one => one.id)")
-    assert {"quality", "losses", "slices", "health", "model", "samples", "cards"} <= set(sections)
+    assert {"quality", "losses", "slices", "health", "ranker", "samples", "cards"} <= set(sections)
     assert "It moves diversity" in page.inner_text("#health")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 

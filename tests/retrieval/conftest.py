@@ -101,10 +101,3 @@ def toy(tmp_path_factory):
         return Toy(
             workspace.project, dataset, users, engine.column(timeline.db, "select series from title_rows")
         )
-
-
-@pytest.fixture(scope="session")
-def dataset(built):
-    """The tiny warehouse: several audiences, text and two more vector spaces."""
-    with engine.timeline_of(built) as timeline:
-        return timeline.dataset(services.CUTOFF)

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from recsys_dagster.dataset.users import Users
 from recsys_dagster.models import covisitation
+from recsys_dagster.retrieval.routes.over_models import LinkRoute
 
 
 @pytest.mark.parametrize(
@@ -81,7 +83,14 @@ def test_covisitation_learns_from_a_busy_day_of_views_that_have_only_a_date(toy)
     pair = [toy.titles.index("aliens"), toy.titles.index("alien")]
     ages = np.full(2 * count, 0.07, np.float32)
     ages[-2:] = 0.21
-    users = Users({}, np.arange(count + 1) * 2, np.tile(pair, count), ages, np.zeros(2 * count, np.uint8))
-    route = covisitation.Covisitation("covisitation")
+    users = Users(
+        {},
+        np.arange(count + 1) * 2,
+        np.tile(pair, count),
+        ages,
+        np.zeros(2 * count, np.uint8),
+        pa.nulls(count),
+    )
+    route = LinkRoute("covisitation", covisitation.Covisitation, "")
     route.fit(replace(toy.dataset, users=users), count)
     assert toy.names(route.search(toy.batch("ripley"), 5).pairs.titles) == ["aliens"]

@@ -140,7 +140,7 @@ def test_a_trial_knows_the_days_that_rolled_away(site):
     real = site.workspace
     site.configure(views={"device": "device"})
     with trial_workspace(site.workspace.project, real) as trial:
-        assert refresh_sources(trial.project, trial.store)["views"].rows == len(ROWS)
+        assert refresh_sources(trial.project, trial.store)["views"].table.rows == len(ROWS)
 
 
 def test_impressions_and_events_roll_and_are_guarded_too(site):

@@ -76,13 +76,13 @@ def test_the_sources_are_never_complete_through_today(site):
     today = site.workspace.project.today()
     site.views(f"u,a,{today}")
     about = site.read()["views"]
-    assert about.complete_through == str(today - DAY)
+    assert about.complete_through == today - DAY
     assert about.expires == site.workspace.project.end_of(today).timestamp()
 
 
 def test_a_view_that_was_in_the_future_is_read_when_its_time_comes(site, monkeypatch):
     site.views("u,a,2024-01-05", "u,a,2099-01-01T00:00:00Z")
-    assert site.read()["views"].complete_through == "2024-01-05"
+    assert site.read()["views"].complete_through == date(2024, 1, 5)
     assert reused(site) == {"views": True}
     monkeypatch.setattr(time, "time", datetime(2099, 1, 3).timestamp)
     assert reused(site) == {"views": False}
@@ -97,7 +97,7 @@ def test_a_day_is_whole_only_with_evidence(site):
     assert whole(site) == date(2024, 1, 14)
     site.configure(complete_through="2024-01-03")
     assert whole(site) == date(2024, 1, 3)
-    assert site.read()["views"].complete_through == "2024-01-03"
+    assert site.read()["views"].complete_through == date(2024, 1, 3)
 
 
 def test_dagster_shows_the_selected_sources_with_their_counts_and_checks(with_items):

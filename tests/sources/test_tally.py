@@ -1,5 +1,7 @@
 """No row vanishes unseen."""
 
+from datetime import date
+
 import pytest
 
 from recsys_dagster.store.forgotten import mark_forgotten
@@ -28,7 +30,7 @@ def test_rows_add_up_by_reason_with_file_and_line(site):
     assert [about.figures[f"rows_{name}"] for name in ("read", "used", "set_aside")] == [110, 102, 8]
     assert about.rows == 102
     assert about.problems["rows_readable"].startswith("5 of 110")
-    assert (about.first_date, about.complete_through) == ("2024-01-04", "2024-01-05")
+    assert (about.first_date, about.complete_through) == (date(2024, 1, 4), date(2024, 1, 5))
 
 
 def test_lines_are_counted_past_quoted_line_breaks(site):

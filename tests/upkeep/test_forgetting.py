@@ -15,9 +15,10 @@ from click.testing import CliRunner
 from recsys_dagster.cli.main import recsys
 from recsys_dagster.content.vector_cache import VectorCache
 from recsys_dagster.orchestration.instance import open_instance
-from recsys_dagster.store import connect, erase, literal
+from recsys_dagster.store import connect, literal
 from recsys_dagster.store.forgotten import define_is_forgotten, mark_forgotten
 from recsys_dagster.store.records import append_record, record_files
+from recsys_dagster.upkeep import erase
 from tests import services
 from tests.live_service import NEWER, OLDER, PERSON, command, consume, reconfigured
 
@@ -89,11 +90,10 @@ def test_forget_leaves_no_trace_and_later_runs_leave_the_person_out(live):
     assert traces(live) == []
 
 
-def test_an_id_that_is_found_nowhere_fails_once_and_changes_no_table(live):
+def test_an_id_that_is_found_nowhere_is_noted_and_changes_no_table(live):
     before = contents(live.store.derived)
     first = command(live, "forget", "--user", "o'brien; --")
-    assert (first.exit_code, "in no stored file" in first.output) == (1, True)
-    assert command(live, "forget", "--user", "o'brien; --").exit_code == 0
+    assert (first.exit_code, "in no stored file" in first.output) == (0, True)
     assert contents(live.store.derived) == before
 
 

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from recsys_dagster.dataset.showings import define_showings
+from recsys_dagster.experiments.exposure.report import ExposureEstimates
 from recsys_dagster.onboarding.simulation.world import examination
-from recsys_dagster.ranking.exposure_weights import define_view_weights
+from recsys_dagster.ranking.exposure_weights import view_weights
 from recsys_dagster.sources.refresh import refresh_sources
 from recsys_dagster.store.reading import open_cutoff
 from recsys_dagster.workspace import open_workspace
@@ -28,7 +29,7 @@ def sources_of(file, cutoff):
 def estimates(workspace, cutoff=CUTOFF):
     db, tables = open_cutoff(workspace.project, workspace.store, cutoff, ["exposure_estimates"])
     with db:
-        return db.sql("from exposure_estimates").df(), tables["exposure_estimates"]
+        return db.sql("from exposure_estimates").df(), tables["exposure_estimates"].read_as(ExposureEstimates)
 
 
 def test_which_impression_a_view_is_credited_to(tmp_path):
@@ -83,14 +84,14 @@ def logged(made_once):
 
 
 def test_the_curve_comes_from_shuffled_lists_alone(logged):
-    _, facts = estimates(open_workspace(logged))
-    assert facts["identified"]
-    assert facts["curve"]["examination"] == pytest.approx(examination(np.arange(1, 6)), abs=0.04)
+    _, about = estimates(open_workspace(logged))
+    assert about.identified
+    assert about.curve.examination == pytest.approx(examination(np.arange(1, 6)), abs=0.04)
 
 
 def test_the_estimates_match_a_plain_calculation(logged):
     workspace = open_workspace(logged)
-    found, facts = estimates(workspace)
+    found, about = estimates(workspace)
     plain = """
         select position, rank from impressions
         join (select user_id, item_id, min(viewed_at) as viewed_at from views group by all) using (user_id, item_id)
@@ -103,7 +104,7 @@ def test_the_estimates_match_a_plain_calculation(logged):
             f"attach '{workspace.store.path(name)}' as {name}_ (read_only); create view {name} as from {name}_.{name}"
         )
     views = db.sql(plain).df()
-    weight = 1 / np.array(facts["curve"]["examination"])[views.position - 1]
+    weight = 1 / np.array(about.curve.examination)[views.position - 1]
     served = found.query("system == 'served' and metric == 'recall@10'").set_index("estimator")
     assert served.value["naive"] == pytest.approx(views["rank"].notna().mean())
     assert served.value["corrected"] == pytest.approx(np.average(views["rank"].notna(), weights=weight))
@@ -114,12 +115,12 @@ def test_the_estimates_match_a_plain_calculation(logged):
 
 def test_training_weights_use_no_row_after_their_cutoff(logged):
     db, project, store = sources_of(logged, services.LAST_DAY)
-    assert not define_view_weights(db, project, store, CUTOFF)
-    assert db.sql("from view_weights").fetchall() == []
-    assert define_view_weights(db, project, store, services.LAST_DAY)
-    weights = [
-        weight for (weight,) in db.sql("select distinct weight from view_weights order by all").fetchall()
-    ]
+    project = project.model_copy(
+        update={"exposure": project.exposure.model_copy(update={"weigh_training": True})}
+    )
+    db.execute("create temp view listed_users as select distinct user_id, user_id as user_code from views")
+    assert view_weights(db, project, store, CUTOFF) is None
+    weights = np.unique(view_weights(db, project, store, services.LAST_DAY)["extra"]) + 1
     assert weights == pytest.approx(1 / examination(np.arange(1, 6)), rel=0.12)
 
 
@@ -151,10 +152,10 @@ def test_training_weighs_each_positive_by_its_position_when_asked(logged, tmp_pa
 def test_a_log_that_cannot_identify_the_curve_says_why(logged, tmp_path, impressions, estimators, finding):
     file = shutil.copytree(logged.parent, tmp_path / "copy") / "project.toml"
     services.configure(file, exposure=None, impressions=impressions)
-    found, facts = estimates(services.build(file, up_to=["exposure_estimates"]))
+    found, about = estimates(services.build(file, up_to=["exposure_estimates"]))
     assert set(found.estimator) == estimators
-    assert finding in facts["finding"]
-    assert not facts["identified"]
+    assert finding in about.finding
+    assert not about.identified
 
 
 def test_a_real_log_without_positions_says_so_and_goes_on(shared_data, tmp_path):
