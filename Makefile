@@ -1,10 +1,12 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 
 # Tests and the demo start `recsys` and `dagster` by name.
 export PATH := $(BIN):$(PATH)
+# Modules are compiled as they are first used. Doing so at every start would double the tests' time.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint format constraints
 
@@ -28,7 +30,6 @@ constraints: $(VENV)/.dev  ## Pin what is installed; PyPI has no builds with a l
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt
 
 $(VENV)/pyvenv.cfg:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.runtime: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg

@@ -4,8 +4,6 @@ In every function, `project` and `home` default to RECSYS_PROJECT and RECSYS_HOM
 newest that has lists. Nothing here builds or changes a table, or holds a file open afterwards.
 """
 
-from __future__ import annotations
-
 from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path

@@ -4,31 +4,34 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from recsys_dagster.errors import UserError
 from recsys_dagster.project.ranking import Runtime
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
-
-def map_batches(work: Callable[[Task], Result], tasks: Iterable[Task], runtime: Runtime) -> Iterator[Result]:
+def map_batches[Task, Result](
+    work: Callable[[Task], Result], tasks: Iterable[Task], runtime: Runtime
+) -> Iterator[Result]:
     """Yield the results in order. `work` carries the arrays that all batches share."""
     if runtime.dask_scheduler:
         return _on_dask(work, tasks, runtime.dask_scheduler)
     return on_threads(work, tasks, runtime.threads)
 
 
-def on_threads(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Iterator[Result]:
+def on_threads[Task, Result](
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
+) -> Iterator[Result]:
     # One BLAS thread each: more would fight over the cores, and change the last digits.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         yield from _in_order((pool.submit(work, task) for task in tasks), ahead=threads)
 
 
-def _on_dask(work: Callable[[Task], Result], tasks: Iterable[Task], address: str) -> Iterator[Result]:
+def _on_dask[Task, Result](
+    work: Callable[[Task], Result], tasks: Iterable[Task], address: str
+) -> Iterator[Result]:
     try:
         from distributed import Client
 
@@ -51,7 +54,7 @@ def _on_dask(work: Callable[[Task], Result], tasks: Iterable[Task], address: str
         yield from _in_order(futures, ahead=2 * max(sum(client.nthreads().values()), 1))
 
 
-def _call_on_worker(work: Callable[[Task], Result], task: Task) -> Result:
+def _call_on_worker[Task, Result](work: Callable[[Task], Result], task: Task) -> Result:
     threadpool_limits(1, "blas")
     return work(task)
 

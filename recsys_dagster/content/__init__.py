@@ -1,1 +1,1 @@
-"""Cards, embeddings and the card audit."""
+"""Cards and their embeddings."""

@@ -1,7 +1,5 @@
 """Texts in, unit vectors out, cached by content."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import unicodedata

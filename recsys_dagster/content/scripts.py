@@ -4,8 +4,6 @@ An English vocabulary holds the single letters of many alphabets, or else bytes.
 text out without one unknown token, and understands none of it.
 """
 
-from __future__ import annotations
-
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence

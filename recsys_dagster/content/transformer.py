@@ -28,7 +28,7 @@ CPU_BATCH_TOKENS = 384
 GPU_BATCH_TOKENS = 8192
 
 
-def load_encoder(model: Model) -> "Transformer":
+def load_encoder(model: Model) -> Transformer:
     transformers.logging.disable_progress_bar()
     loaded = _load(model).float().eval()
     return StaticModel(loaded) if isinstance(loaded.tokenizer, Tokenizer) else Transformer(loaded)

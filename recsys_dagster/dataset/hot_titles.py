@@ -1,7 +1,5 @@
 """Who is viewing the titles of the moment. Most of a list is these few, so their order is worth a model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pairs of a user and a title, as flat arrays, and the few operations on them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

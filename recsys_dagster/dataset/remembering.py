@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Remembering:
@@ -12,7 +10,7 @@ class Remembering:
     def _kept(self) -> dict[Hashable, Any]:
         return {}
 
-    def remembered(self, name: Hashable, compute: Callable[[], T]) -> T:
+    def remembered[T](self, name: Hashable, compute: Callable[[], T]) -> T:
         if name not in self._kept:
             self._kept[name] = compute()
         return self._kept[name]

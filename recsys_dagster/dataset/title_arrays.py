@@ -55,7 +55,7 @@ def tokens_of(lists: pa.ChunkedArray) -> Tokens:
     names = values.unique().sort()
     starts = starts_of(pc.list_value_length(lists).to_numpy()).astype(np.int32)
     codes = pc.index_in(values, names).to_numpy()
-    first = np.where(np.diff(starts) > 0, np.append(codes, -1)[starts[:-1]], -1)
+    first = np.where(np.diff(starts) > 0, np.append(codes, np.int32(-1))[starts[:-1]], -1)
     matrix = csr_array(
         (np.ones(len(codes), np.float32), codes.copy(), starts), shape=(len(lists), len(names))
     )

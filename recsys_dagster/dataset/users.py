@@ -1,7 +1,5 @@
 """Users and their histories at a cutoff, as arrays: all of them, or one batch."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

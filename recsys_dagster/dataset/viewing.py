@@ -1,7 +1,5 @@
 """What the log says of each title at a cutoff."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

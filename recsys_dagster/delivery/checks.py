@@ -55,7 +55,7 @@ def breaks_in_force(
             try:
                 tables = attach_inputs(db, project, store, cutoff)
                 db.execute(query("delivery/lists_in_force").format(file=file))
-            except (UserError, duckdb.Error):
+            except UserError, duckdb.Error:
                 continue
             if "views" in tables:  # a title that was viewed since is stale, not forbidden
                 db.execute("""alter view views rename to named_views;

@@ -54,7 +54,7 @@ def lift(during: Totals, before: Totals, treated: np.ndarray, day: int, alpha: f
     arms = [np.flatnonzero(~treated), np.flatnonzero(treated)]
     sizes = np.array([len(arm) for arm in arms])
     ratios, pulls = zip(*(during.of(arm).linearised() for arm in arms), strict=True)
-    contributors = np.count_nonzero(during.numerator) * sizes.min() / max(sizes.sum(), 1)
+    contributors = np.count_nonzero(during.numerator) * min(map(len, arms)) / max(len(treated), 1)
     if contributors < FEWEST_CONTRIBUTORS or np.isnan(ratios).any():
         return Lift(*ratios)
 
@@ -69,7 +69,7 @@ def lift(during: Totals, before: Totals, treated: np.ndarray, day: int, alpha: f
     # is never taken to be below that of both arms.
     variances = np.maximum(residual / (sizes - 1), residual.sum() / (sizes.sum() - 3)) / sizes
 
-    low, high = _ratio_bounds(levels, variances * critical_value(alpha, day, sizes.min() - 1) ** 2)
+    low, high = _ratio_bounds(levels, variances * critical_value(alpha, day, min(map(len, arms)) - 1) ** 2)
     control, level = levels.tolist()
     removed = 1 - residual.sum() / yy.sum() if yy.sum() else 0.0
     return Lift(control, level, level / control - 1 if control else np.inf, low - 1, high - 1, float(removed))

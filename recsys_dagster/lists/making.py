@@ -1,7 +1,5 @@
 """Score, re-rank and explain one batch of users' candidates."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 

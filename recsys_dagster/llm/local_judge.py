@@ -4,8 +4,6 @@ A small model cannot tell whether a person would like an item, but it can tell w
 So it is asked that, once per item, and each reader's interests are looked up among its likely answers.
 """
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence

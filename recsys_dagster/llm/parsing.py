@@ -89,7 +89,7 @@ def read_completion(body: str, job: Job) -> Reply:
         message = choice.get("message") or {}
         text, refusal = _text(message.get("content")), _text(message.get("refusal"))
         failure = FAILED_FINISHES.get(choice.get("finish_reason")) or ("refused" if refusal else None)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         return Reply("bad_body", body)  # a proxy's page or a cut connection: no model wrote it
 
     parts = WRAPPED.fullmatch(text)

@@ -1,7 +1,5 @@
 """The interface of a model."""
 
-from __future__ import annotations
-
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable

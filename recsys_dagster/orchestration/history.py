@@ -32,7 +32,7 @@ class CutoffRuns:
         """How many of the last runs failed in a row."""
         return len(list(takewhile(lambda record: record.dagster_run.is_failure_or_canceled, self.records)))
 
-    def of_kind(self, renewals: bool) -> "CutoffRuns":
+    def of_kind(self, renewals: bool) -> CutoffRuns:
         """Return the runs that only published, or the others. One kind's failures must not pause the other."""
         alone = {dg.AssetKey(PUBLICATION)}
         return CutoffRuns(

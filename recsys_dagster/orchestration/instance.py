@@ -71,7 +71,7 @@ class ConnectedEventLog(SqliteEventLogStorage):
         super().__init__(base_dir, inst_data)
 
     @classmethod
-    def from_config_value(cls, inst_data: Any, config_value: Any) -> "ConnectedEventLog":
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> ConnectedEventLog:
         return cls(inst_data=inst_data, **config_value)
 
     @contextmanager

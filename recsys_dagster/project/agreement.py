@@ -1,7 +1,5 @@
 """The rules that span sections of the project file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 

@@ -19,7 +19,7 @@ class Publish(Section):
     due_hours: int = Field(default=24, ge=1, le=24 * 31)
     """Hours after midnight by which the next lists are due. Titles must last that long to be listed."""
     blocked: Columns = ()
-    """IDs of titles to keep out of the published lists, without waiting for the catalogue to say so."""
+    """IDs of titles to keep out of every list, export and reason, without waiting for the catalogue to say so."""
     min_user_share: float = Field(default=0.8, ge=0, le=1)
     """Lists are refused if they cover less than this share of the users that `latest` covers."""
 

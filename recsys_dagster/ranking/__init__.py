@@ -1,1 +1,1 @@
-"""Features, the training set, the model and re-ranking."""
+"""Labels, features, the training set, the ranker and its gate."""

@@ -1,7 +1,5 @@
 """Stored training rows as arrays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

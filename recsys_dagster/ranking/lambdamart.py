@@ -1,7 +1,5 @@
 """XGBoost's `rank:ndcg` on plain arrays. The trees learn a correction to a prior score."""
 
-from __future__ import annotations
-
 import shutil
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

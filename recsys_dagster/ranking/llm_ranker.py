@@ -42,7 +42,7 @@ class VectorFeatures:
         self.names = [name for name, block in blocks.items() for _ in range(block.shape[1])]
 
     @classmethod
-    def of(cls, project: Project, titles: Titles) -> "VectorFeatures":
+    def of(cls, project: Project, titles: Titles) -> VectorFeatures:
         return cls(titles.spaces[TEXT].shape[1], project.labels.interactions)
 
     def __call__(self, batch: Batch, candidates: Candidates) -> np.ndarray:

@@ -1,7 +1,5 @@
 """The score that the trees start from: a linear forecast of which candidate is viewed next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The ranker: a prior and the trees that correct it, stored with their features and settings."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass

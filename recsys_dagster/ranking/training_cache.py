@@ -36,7 +36,7 @@ def load_rows(project: Project, store: Store, cutoff: date, fingerprint: str) ->
                 project, about.pop("settings")
             )
             return CutoffRows(file.read(), **about) if is_current else None
-    except (OSError, pa.ArrowException):  # absent or damaged
+    except OSError, pa.ArrowException:  # absent or damaged
         return None
 
 

@@ -1,7 +1,5 @@
 """Merge the routes' proposals, keeping each route's score and rank."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -85,7 +85,7 @@ def top_k(scores: np.ndarray, k: int) -> Found:
         maxima = scores[:, : width - width % groups].reshape(count, -1, groups).max(axis=1)
         floor = np.maximum(floor, np.partition(maxima, -k, axis=1)[:, [-k]])
     cells = np.flatnonzero(scores >= floor)
-    return _best(Pairs.of(*np.divmod(cells, width), count), scores.ravel()[cells], k)
+    return _best(Pairs.of(cells // width, cells % width, count), scores.ravel()[cells], k)
 
 
 def _best_unseen(items: np.ndarray, scores: np.ndarray, seen: csr_array, k: int) -> Found:

@@ -59,7 +59,7 @@ def _is_hidden(name: str) -> bool:
 def _hidden_only_as_spelt(match: Path, pattern: Path) -> bool:
     """Whether the pattern writes out the first character of each hidden name in its match."""
     hidden, spelt = (list(filter(_is_hidden, path.parts)) for path in (match, pattern))
-    return len(hidden) == len(spelt) and all(map(fnmatchcase, hidden, spelt))
+    return len(hidden) == len(spelt) and all(map(fnmatchcase, hidden, spelt, strict=False))
 
 
 def short_name(file: Path, folder: Path) -> Path:

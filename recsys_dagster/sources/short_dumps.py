@@ -35,7 +35,7 @@ class Size:
     files: int = 0
     """Zero if it is not known."""
 
-    def is_short_of(self, before: "Size", share: float | None) -> bool:
+    def is_short_of(self, before: Size, share: float | None) -> bool:
         """Fewer files with about as many fewer rows is a copy that lacks its last shards."""
         lost = before.rows - self.rows
         if share is not None:
@@ -45,7 +45,7 @@ class Size:
             share = min(share, (1 - self.files / before.files) / 2)
         return lost > max(share * before.rows, min(FEW_ROWS, before.rows / 2))
 
-    def fewer_files(self, before: "Size") -> str:
+    def fewer_files(self, before: Size) -> str:
         return f", in {self.files:,} of {before.files:,} files" if 0 < self.files < before.files else ""
 
 

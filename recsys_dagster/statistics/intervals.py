@@ -64,7 +64,7 @@ def paired_interval(
     >>> round(paired_interval(theirs + 0.01, theirs).low, 6)
     0.01
     """
-    return mean_interval(np.subtract(ours, theirs, dtype=np.float64), level, user)
+    return mean_interval(np.asarray(ours, np.float64) - np.asarray(theirs), level, user)
 
 
 def standing(gap: Interval) -> Literal["better", "worse", "unclear", "too few"]:

@@ -2,11 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 from recsys_dagster.store.table import Table
-
-Result = TypeVar("Result")
 
 
 class Input(NamedTuple):
@@ -26,7 +24,7 @@ def table_inputs(function: Callable[..., Any]) -> dict[str, Input]:
     return inputs
 
 
-def call(function: Callable[..., Result], available: Mapping[str, object]) -> Result:
+def call[Result](function: Callable[..., Result], available: Mapping[str, object]) -> Result:
     """Give each parameter the value of its name. A table that is not available is None."""
     hints, arguments = _parameters(function), {}
     for name in inspect.signature(function).parameters:

@@ -22,7 +22,7 @@ def damage_explained(store: Store, cutoff: date | None = None) -> Iterator[None]
     try:
         with machine_errors_explained():  # a full disk is no damage
             yield
-    except (duckdb.Error, pa.ArrowException, OSError, UnicodeDecodeError):
+    except duckdb.Error, pa.ArrowException, OSError, UnicodeDecodeError:
         tables = [store.path(asset, cutoff) for asset in store.assets(cutoff)]
         tables = tables if cutoff else list(store.derived.glob("*/*.duckdb"))
         if damaged := list(filter(_is_damaged, [*tables, *store.derived.rglob("*.parquet")])):
@@ -51,6 +51,6 @@ def _is_damaged(file: Path) -> bool:
                     db.execute(f"select max(hash(columns(*))) from suspect.{identifier(table)}").fetchall()
     except duckdb.OutOfMemoryException:
         return False
-    except (UserError, duckdb.Error):
+    except UserError, duckdb.Error:
         return True
     return False

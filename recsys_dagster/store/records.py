@@ -30,7 +30,7 @@ def open_record(file: Path) -> Iterator[pq.ParquetFile]:
             yield record
     except PermissionError:
         raise
-    except (OSError, ValueError, OverflowError, pa.ArrowException):
+    except OSError, ValueError, OverflowError, pa.ArrowException:
         state = "damaged" if file.exists() else "missing"
         raise UserError(f"The record {file} is {state}. Restore it from a backup.") from None
 

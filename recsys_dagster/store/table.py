@@ -2,7 +2,7 @@
 
 import json
 from datetime import date
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import duckdb
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -13,7 +13,6 @@ from recsys_dagster.store.connection import Connection, identifier, literal
 from recsys_dagster.store.home import SOURCES, Store
 from recsys_dagster.store.upgrades import upgraded_views
 
-Kind = TypeVar("Kind", bound="Table")
 Figures = Annotated[
     dict[str, Any],
     AfterValidator(lambda figures: {name: value for name, value in figures.items() if value is not None}),
@@ -57,7 +56,7 @@ class Table(BaseModel):
         """Its lineage then has one version for all the code, and one for each section of settings."""
         return "the installed version" in self.lineage
 
-    def read_as(self, kind: type[Kind]) -> Kind:
+    def read_as[Kind: Table](self, kind: type[Kind]) -> Kind:
         return self if isinstance(self, kind) else kind.model_validate(dict(self))
 
     @property

@@ -9,10 +9,10 @@ from recsys_dagster.store.checks import Check, RejectedError
 from recsys_dagster.store.connection import Connection, identifier, literal
 from recsys_dagster.store.files import atomically, remove_partials
 from recsys_dagster.store.queries import fetch_rows, fetch_value
-from recsys_dagster.store.table import Kind, Table
+from recsys_dagster.store.table import Table
 
 
-def write_file(
+def write_file[Kind: Table](
     db: Connection, path: Path, asset: str, fill: Callable[[], Kind], checks: Sequence[Check]
 ) -> Kind:
     """Let `fill` create tables in a new file, which replaces the old one only if it passes `checks`.

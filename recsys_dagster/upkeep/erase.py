@@ -56,9 +56,9 @@ def _deleted_if_damaged(file: Path, receipt: Receipt) -> Iterator[None]:
         try:
             with machine_errors_explained():  # so that a full disk is not taken for damage
                 yield
-        except (duckdb.BinderException, duckdb.ParserException):
+        except duckdb.BinderException, duckdb.ParserException:
             raise  # the fault is in the query
-        except (duckdb.Error, UnicodeDecodeError):
+        except duckdb.Error, UnicodeDecodeError:
             receipt.delete(file, DAMAGED)
 
 

@@ -101,7 +101,7 @@ def _profiles(project: Project, store: Store, people: Mentions) -> list[str] | N
         with connect(project) as db:
             attach(db, store, "users")
             return [text for (text,) in db.execute(theirs).fetchall()]
-    except (UserError, duckdb.Error, ValueError):
+    except UserError, duckdb.Error, ValueError:
         return None
 
 

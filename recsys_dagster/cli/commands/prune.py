@@ -11,7 +11,7 @@ DEFAULT_KEEP_DAYS = 30
 @click.option(
     "--keep-days",
     type=click.IntRange(min=0),
-    help=f"Days to keep before the newest cutoff. By default [operations] keep_days, or {DEFAULT_KEEP_DAYS}.",
+    help=f"Days to keep before the newest published cutoff. By default [operations] keep_days, or {DEFAULT_KEEP_DAYS}.",
 )
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @project_option

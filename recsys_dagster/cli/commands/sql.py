@@ -1,7 +1,5 @@
 """`recsys sql`."""
 
-from __future__ import annotations
-
 import sys
 from datetime import date
 from pathlib import Path

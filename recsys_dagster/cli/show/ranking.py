@@ -79,7 +79,7 @@ class Ranking:
         return ", ".join(f"{parts[name]:+.2f} {name}{shown.get(name, '')}" for name in largest)
 
     @cached_property
-    def _explanation(self) -> "Explanation | None":
+    def _explanation(self) -> Explanation | None:
         """Scoring again tells the truth only while nothing has changed."""
         if not (self.lookup.is_current and self.candidates):
             return None

@@ -40,7 +40,9 @@ def descriptions(world: World) -> pa.Table:
     blanks = [
         dict(zip(("theme", "first", "second", "mood", "place", "number"), p, strict=True)) for p in parts
     ]
-    year_of_release = (np.datetime64(service.start) + titles.released).astype("M8[Y]").astype(int) + 1970
+    year_of_release = (np.datetime64(service.start) + titles.released.astype("m8[D]")).astype("M8[Y]").astype(
+        int
+    ) + 1970
     troupe = random.integers(max(count // GENRES, 1), size=(count, 1)) + np.arange(CAST_SIZE)
     columns = {
         "series_id": titles.ids,

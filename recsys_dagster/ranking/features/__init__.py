@@ -72,7 +72,7 @@ class FeatureTable:
         }
 
     @classmethod
-    def of(cls, project: Project, titles: Titles) -> "FeatureTable":
+    def of(cls, project: Project, titles: Titles) -> FeatureTable:
         return cls(features_of(project), titles)
 
     def __call__(self, batch: Batch, candidates: Candidates) -> np.ndarray:

@@ -1,7 +1,5 @@
 """The interface of a retrieval route, and the two common ways to fill it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -99,5 +97,5 @@ def first_unseen(order: np.ndarray, batch: Batch, depth: int) -> Pairs:
         near = unseen_before < depth
         skips = np.bincount(seen.rows[near] * depth + unseen_before[near], minlength=len(members) * depth)
         places = np.arange(depth) + skips.reshape(-1, depth).cumsum(axis=1)
-        padded[members] = np.append(usable, -1)[np.minimum(places, len(usable))]
+        padded[members] = np.append(usable, np.int32(-1))[np.minimum(places, len(usable))]
     return Pairs.of_padded(padded)

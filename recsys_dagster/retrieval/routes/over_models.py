@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +15,8 @@ from recsys_dagster.models.cosine import Cosine, CosineSettings
 from recsys_dagster.retrieval.nearest import Nearest
 from recsys_dagster.retrieval.routes.base import Found, Route, best_of_matrix, first_unseen
 
-Kind = TypeVar("Kind", bound=Model)
 
-
-class ModelRoute(Route, Generic[Kind]):
+class ModelRoute[Kind: Model](Route):
     model: Kind
 
     def __init__(
