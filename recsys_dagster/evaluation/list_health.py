@@ -12,11 +12,23 @@ from recsys_dagster.store.queries import Row
 SAMPLE = 5_000
 MEANINGS = {
     "coverage": "The share of eligible titles that are in some list.",
+    "top_title_share": "The share of lists that hold the most listed title.",
     "concentration": "The share of all places that go to one list's worth of the most listed titles.",
     "novelty": "How little viewed the listed titles are, in bits: each bit halves the audience.",
     "diversity": "How unlike two titles of one list are in genre, from 0 (alike) to 1 (nothing shared).",
+    "genre_fit": "How far a list's mix of genres overlaps that of its user's history.",
     "same_list_share": "The share of users who get the commonest list, in any order.",
 }
+
+
+def in_words(name: str, value: float | None) -> str:
+    """
+    >>> in_words("coverage", 0.125), in_words("novelty", 3)
+    ('12.5%', '3.00')
+    """
+    if value is None:
+        return "–"
+    return f"{value:.2f}" if name in ("novelty", "diversity") else f"{value:.1%}"
 
 
 def eligible_titles(db: Connection) -> int:

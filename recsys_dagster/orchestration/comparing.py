@@ -39,7 +39,7 @@ def compare(workspace: Workspace, other: str, cutoffs: list[date]) -> Comparison
         )
 
     k = min(HEADLINE_K, project.list_size, (rival or project).list_size)  # places that both sides have
-    comparison = Comparison(str(project.file), other, k)
+    comparison = Comparison(str(project.file), other, k, trial="B" if rival else "A")
     if len(closed) < len(cutoffs):
         comparison.notes.append(f"Cutoffs after {closed[-1]} are left out: their windows are open.")
     if window_of(project, closed[-1], views) == "provisional":

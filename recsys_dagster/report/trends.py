@@ -21,7 +21,7 @@ PLOTS = {
     HEADLINE.upper(): (SYSTEMS, "{:.3f}"),
     "Users scored": (("users scored",), "{:,.0f}"),
     "Candidate recall": (("candidate recall",), "{:.0%}"),
-    "List health": (("coverage", "concentration", "diversity", "same_list_share"), "{:.0%}"),
+    "List health": (("coverage", "top_title_share", "diversity", "genre_fit"), "{:.0%}"),
 }
 
 

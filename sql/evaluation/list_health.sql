@@ -8,6 +8,7 @@ with health_lists as (
 health_titles as (
     select
         title_code as title,
+        series,
         genres,
         case when max(viewers) over () > 0 then log2((select count(*) from listed_users) / (viewers + 1)) end as bits
     from titles
@@ -28,6 +29,7 @@ spread as (
     select
         system,
         count(*) / $eligible as coverage,
+        max(places) as top_places,
         sum(places) filter (is_leading) / sum(places) as concentration,
         sum(places * bits)::double / sum(places) as novelty
     from listings
@@ -54,6 +56,7 @@ genre_sums as (
     select
         system,
         person,
+        genre,
         sum((1 / sqrt(parts))::decimal(18, 12))::double as total,
         sum((1 / parts)::decimal(18, 12)) as own
     from health_lists
@@ -72,10 +75,53 @@ variety as (
     select system, avg((1 - (squares - titles) / (titles * (titles - 1)))::decimal(18, 9)) as diversity
     from likeness
     group by system
+),
+
+viewed as (
+    select distinct user_code as person, series
+    from history_rows
+    join history_series using (viewed_code)
+    where user_code in (select person from health_lists)
+),
+
+tastes as (
+    select person, genre, weight::double / sum(weight) over (partition by person) as share
+    from (
+        select person, genre, sum((1 / parts)::decimal(18, 12)) as weight
+        from viewed
+        join health_titles using (series)
+        join genre_parts using (title)
+        group by person, genre
+    )
+),
+
+overlaps_by_user as (
+    select system, sum(least(share, coalesce(listed_share, 0))::decimal(18, 12)) as overlap
+    from (select distinct system, person from health_lists)
+    join tastes using (person)
+    left join (
+        select system, person, genre, own::double / sum(own) over (partition by system, person) as listed_share
+        from genre_sums
+    ) using (system, person, genre)
+    group by system, person
+),
+
+fit as (
+    select system, avg(overlap) as genre_fit from overlaps_by_user group by system
 )
 
-select system, users, coverage, concentration, novelty, diversity, same_list_share
+select
+    system,
+    users,
+    coverage,
+    top_places / users as top_title_share,
+    concentration,
+    novelty,
+    diversity,
+    genre_fit,
+    same_list_share
 from spread
 join sameness using (system)
 left join variety using (system)
+left join fit using (system)
 order by system

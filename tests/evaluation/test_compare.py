@@ -28,6 +28,11 @@ def line(result, cutoff, metric="ndcg@5"):
     return [float(cell) for cell in cells[2:6]]
 
 
+def health(result, name):
+    [text] = [text for text in result.output.splitlines() if text.startswith(name)]
+    return text.removeprefix(name).split()[:2]
+
+
 def write_lists(file, lists, header=("user_id", "item_id", "rank")):
     with file.open("w", newline="") as stream:
         csv.writer(stream).writerows([header, *lists])
@@ -44,6 +49,9 @@ def test_a_projects_own_lists_tie_with_it_and_score_as_in_its_metrics(plain, tmp
     )
     assert line(result, CUTOFF) == [users, round(value, 4), round(value, 4), 0]
     assert "Neither is clearly better" in result.output
+    [(top,)] = rows(plain, "select top_title_share from list_health where system = 'served'")
+    assert health(result, "top title share") == [f"{top:.1%}"] * 2
+    assert ", 0 of those users get other titles" in result.output
 
 
 def test_perfect_lists_win_and_a_missing_list_scores_zero(plain, tmp_path):
@@ -53,6 +61,14 @@ def test_perfect_lists_win_and_a_missing_list_scores_zero(plain, tmp_path):
     users, _, theirs, _ = line(result, CUTOFF)
     assert theirs == round((users - 1) / users, 4)
     assert "B is better than A" in result.output and "B lacks 1 of" in result.output
+
+
+def test_a_changed_list_is_shown_with_what_came_and_went(plain, tmp_path):
+    lists = rows(plain, "select user_id, item_id, rank from recommendations order by user_id, rank")
+    user, dropped, _ = lists[0]
+    result = compare(plain, write_lists(tmp_path / "one.csv", [(user, "newcomer", 1), *lists[1:]]))
+    assert ", 1 of those users get other titles" in result.output and f"User {user} " in result.output
+    assert ["1", "-", dropped, "+", "newcomer"] in [text.split() for text in result.output.splitlines()]
 
 
 def test_dated_lists_are_judged_each_at_its_cutoff(plain, tmp_path):
@@ -69,8 +85,10 @@ def test_another_project_file_is_built_apart_and_publishes_nothing(plain):
     other = shutil.copy(plain.project.file, plain.project.folder / "other.toml")
     services.configure(other, ranking={"features": ["user"]}, publish={"path": "out"})
     files = {file: file.stat().st_mtime_ns for file in plain.store.derived.rglob(f"{CUTOFF}.*")}
-    _, ours, theirs, _ = line(compare(plain, other), CUTOFF)
-    assert 0 < theirs != ours
+    result = compare(plain, other)
+    _, ours, theirs, gain = line(result, CUTOFF)
+    assert 0 < theirs != ours and gain == pytest.approx(theirs - ours, abs=2e-4)
+    assert result.output.count(" last viewed ") == 3
     assert files == {file: file.stat().st_mtime_ns for file in files}
     assert not (plain.project.folder / "out").exists()
 

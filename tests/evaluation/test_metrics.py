@@ -180,7 +180,17 @@ def test_list_health_is_that_of_the_lists(marked):
     def distance(one, other):
         return 1 - len(genres[one] & genres[other]) / math.sqrt(len(genres[one]) * len(genres[other]))
 
+    def mix(titles):
+        return sum(
+            (Counter(dict.fromkeys(genres[one], 1 / len(genres[one]) / len(titles))) for one in titles),
+            Counter(),
+        )
+
+    histories = rows(marked, "select user_id, list(distinct series) from user_histories group by user_id")
+    by_user = served(marked)
     expected = {
+        "top_title_share": max(listings.values()) / len(lists),
+        "genre_fit": mean((mix(viewed) & mix(by_user[user])).total() for user, viewed in histories),
         "coverage": len(listings) / len(rows(marked, "from eligible_items")),
         "concentration": sum(count for _, count in listings.most_common(10)) / listings.total(),
         "novelty": mean(math.log2((len(lists) + 1) / (viewers[item] + 1)) for item in listings.elements()),

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from recsys_dagster.evaluation.list_health import MEANINGS
+from recsys_dagster.evaluation.list_health import MEANINGS, in_words
 from recsys_dagster.project import Project
 from recsys_dagster.report.change import change_since_last
 from recsys_dagster.report.results import Results
@@ -27,6 +27,7 @@ def content(
     return {
         "systems": systems,
         "meanings": {name: text for name, text in MEANINGS.items() if systems["served"][name] is not None},
+        "in_words": in_words,
         "listed": run.metrics.listed,
         "reranked": is_reranked and run.ranker.served == "ranker",
         "cost": results.gap("ranker"),
