@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
+from recsys_dagster.sources.grades import define_graded_views
 from recsys_dagster.statistics.examination import Curve, fit_curve
 from recsys_dagster.store import Connection, Store
 from recsys_dagster.store.serving_log import define_serving_log, publications
@@ -27,6 +28,7 @@ def sets_served(project: Project, store: Store, through: date) -> list[dict[str,
 def define_showings(db: Connection, project: Project, store: Store, through: date) -> None:
     """Make the temp table `showings` from `impressions`, `views` and `catalog`, using no row after `through`."""
     define_serving_log(db, store, before=project.end_of(through))
+    define_graded_views(db, project)
     db.register("served_sets", pa.Table.from_pylist(sets_served(project, store, through), SERVED_SETS))
     catalog = "catalog" if project.items and project.items.series else NO_CATALOG
     db.execute(

@@ -8,14 +8,17 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_dagster.content.vectors import as_matrix, load_card_vectors
+from recsys_dagster.dataset.barred import last_rested_day
 from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.dataset.hot_titles import HotTitles
+from recsys_dagster.dataset.plays import sort_out
 from recsys_dagster.dataset.title_arrays import floats, read_offers, spaces_of, tokens_of
 from recsys_dagster.dataset.titles import Offers, Titles
 from recsys_dagster.dataset.users import PROFILE_VECTOR, Batch, Users
 from recsys_dagster.dataset.viewing import Viewing
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
+from recsys_dagster.statistics.ranking_metrics import gain_of
 from recsys_dagster.store import Connection, SourceTable, Table, fetch_value
 
 # Fixed, because matrix products vary in their last digits with their shape. Profiles have far more features.
@@ -113,13 +116,16 @@ class Timeline:
     def shown(self, user_codes: np.ndarray, start_ms: int, end_ms: int) -> dict[str, np.ndarray]:
         """Return the titles shown to some users in a period, coded as in the dataset that was cut last."""
         bounds = {"start": start_ms, "end": end_ms, "users": user_codes.tolist()}
-        return self.db.execute(query("dataset/window_impressions"), bounds).fetchnumpy()
+        sql = query("dataset/window_impressions").format(
+            is_view="grade > 0" if "grade" in self.log else "true"
+        )
+        return self.db.execute(sql, bounds).fetchnumpy()
 
     def _users(self, cutoff: date, title_of_viewed: np.ndarray) -> Users:
         log, end, count = self.log, self.end_ms(cutoff), len(self.user_hashes)
         known = np.flatnonzero(log["at_ms"] < end)
         users, titles = log["user_code"][known], title_of_viewed[log["viewed_code"][known]]
-        if self.project.items and self.project.items.series:
+        if self.project.items and self.project.items.series and "grade" not in log:
             # A series counts once, from its first view under any offer: the last row, as the newest lead.
             _, from_end = np.unique((users.astype(np.int64) << 32 | titles)[::-1], return_index=True)
             first = np.sort(len(known) - 1 - from_end)
@@ -128,7 +134,13 @@ class Timeline:
             self.project.horizon_days * 86_400_000
         )
         starts = np.searchsorted(users, np.arange(count + 1, dtype=np.int32))
-        return Users(self._traits(cutoff), starts, titles, ages, log["device_code"][known], self.user_ids)
+        viewers = Users(self._traits(cutoff), starts, titles, ages, log["device_code"][known], self.user_ids)
+        if "grade" not in log:
+            return viewers
+        viewers.per_view["grade"], has_rested = log["grade"][known], None
+        if self.project.ranking.repeats:
+            has_rested = log["at_ms"][known] < self.end_ms(last_rested_day(self.project, cutoff))
+        return sort_out(viewers, log["last_word"][known], has_rested)
 
     def _traits(self, cutoff: date) -> dict[str, np.ndarray]:
         db, count = self.db, len(self.user_ids)
@@ -157,7 +169,13 @@ class Timeline:
     def _titles(self, cutoff: date, rows: pa.Table, offers: Offers, users: Users) -> Titles:
         items, horizon = self.project.items, np.float32(self.project.horizon_days * 86_400)
         regions = offers.regions[users.traits["audience"]]
-        viewing = Viewing.count(users.titles, users.ages, users.devices, users.lengths, regions, len(rows))
+        plays = users.others.get("plays", users)
+        gains = gain_of(plays.grades) if self.project.is_graded else None
+        viewing = Viewing.count(
+            plays.titles, plays.ages, plays.devices, plays.lengths, regions, len(rows), gains
+        )
+        if plays is not users:
+            viewing.viewers = np.bincount(users.titles, minlength=len(rows))
         return Titles(
             cutoff=cutoff,
             horizon_days=self.project.horizon_days,

@@ -1,6 +1,6 @@
 """Users and their histories at a cutoff, as arrays: all of them, or one batch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,20 +11,26 @@ from recsys_dagster.dataset.remembering import Remembering
 from recsys_dagster.dataset.titles import TEXT, Titles, unit_rows
 
 PROFILE_VECTOR = "profile_vector"
+STRENGTHS = np.array([0, 1, 1.5, 2], np.float32)  # what a view says of a taste, by its grade
 
 
 @dataclass
 class Users:
-    """Everyone's histories, one after another, each newest first."""
+    """Everyone's histories, one after another, each newest first. They hold no skip and no dislike."""
 
     traits: dict[str, np.ndarray]
     """One value per user: `code`, `audience`, `has_profile` and, with impressions, `surface` and `device`."""
     starts: np.ndarray
     titles: np.ndarray
     ages: np.ndarray
-    """Of each first view, in horizons."""
+    """Of each first view, in horizons. With repeats, of each last view."""
     devices: np.ndarray
     id_column: pa.Array
+    per_view: dict[str, np.ndarray] = field(default_factory=dict)
+    """With grades or repeats, `grade`. With repeats also `count`, `first_age` and `may_repeat`."""
+    others: dict[str, Users] = field(default_factory=dict)
+    """The same users with other histories: with grades or repeats, `skipped` and `disliked`. With repeats also
+    `plays`, which has a title once for each day that it was viewed."""
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -32,6 +38,15 @@ class Users:
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.starts)
+
+    @property
+    def grades(self) -> np.ndarray:
+        return self.per_view["grade"] if self.per_view else np.ones(len(self.titles), np.int8)
+
+    @property
+    def has_rows(self) -> np.ndarray:
+        """Whether the log has any row of each user, if only a skip."""
+        return np.add.reduce([users.lengths for users in (self, *self.others.values())]) > 0
 
     @property
     def ids(self) -> np.ndarray:
@@ -56,7 +71,9 @@ class Users:
         views = spans(self.starts[chosen], lengths)
         traits = {name: values[chosen] for name, values in self.traits.items()}
         history = (self.titles[views], self.ages[views], self.devices[views])
-        return Users(traits, starts_of(lengths), *history, self.id_column.take(chosen))
+        per_view = {name: values[views] for name, values in self.per_view.items()}
+        others = {name: users.take(chosen) for name, users in self.others.items()}
+        return Users(traits, starts_of(lengths), *history, self.id_column.take(chosen), per_view, others)
 
 
 @dataclass
@@ -76,18 +93,48 @@ class Batch(Remembering):
         self.history = Pairs.of_lengths(self.users.lengths, self.users.titles)
         self.audience = self.users.traits["audience"]
         self.region = self.titles.offers.regions[self.audience]
-        self.seen = self.history.matrix(np.ones(len(self.history), bool), len(self.titles))
-        self.seen.sum_duplicates()
+        self.seen = self._marked(self.users)
+        """Users by titles: viewed or disliked. A route that looks for new titles passes over these."""
+        self._barred = self.history
+        if disliked := self.users.others.get("disliked"):
+            may_repeat = self.users.per_view.get("may_repeat", np.zeros(len(self.history), bool))
+            self._barred = Pairs.of_matrix(self._marked(self.users, ~may_repeat) + self._marked(disliked))
+            self.seen = self.seen + self._marked(disliked)
         self.places = self.history.places
         # Ages count from the user's last view: only ratios matter, and a long absence must not underflow.
         ages = self.users.ages
         self.weights = np.exp2((ages[np.arange(len(ages)) - self.places] - ages) / np.float32(self.half_life))
+        self.strengths = STRENGTHS[self.users.grades]
+        """What each view says of its user's taste, whatever its age."""
+        if "count" in self.users.per_view:
+            self.strengths *= np.sqrt(self.users.per_view["count"], dtype=np.float32)
+        self.weights *= self.strengths
 
     def __len__(self) -> int:
         return len(self.users)
 
+    def _marked(self, users: Users, marks: np.ndarray | None = None) -> csr_array:
+        marks = np.ones(len(users.titles), bool) if marks is None else marks
+        matrix = Pairs.of_lengths(users.lengths, users.titles).matrix(marks, len(self.titles))
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return matrix
+
+    def other(self, name: str) -> Batch:
+        """Return these users as if their `skipped` or `disliked` titles were their history."""
+        users = replace(self.users.others[name], traits=self.users.traits)
+        return self.remembered(name, lambda: Batch(users, self.titles, self.half_life))
+
+    def view_of(self, pairs: Pairs) -> np.ndarray:
+        """Return each pair's place in `history`, or -1 if its user has not viewed its title."""
+        numbered = self.history.matrix(np.arange(1, len(self.history) + 1, dtype=np.int32), len(self.titles))
+        return lookup(numbered, pairs.rows, pairs.titles) - 1
+
     def may_get(self, pairs: Pairs) -> np.ndarray:
-        """Return whether each pair's user may play its title and has not seen it. No pair is given twice."""
+        """Return whether each pair's user may play its title, and their past does not bar it. No pair is given twice.
+
+        A dislike bars a title. So does a view, but with repeats only while the title rests.
+        """
         allowed = self.titles.offers.allowed
         usable = (
             allowed[0][pairs.titles]
@@ -96,9 +143,14 @@ class Batch(Remembering):
         )
         # Histories are far shorter than proposals, so it is the views that are looked up.
         numbered = pairs.matrix(np.arange(1, len(pairs) + 1, dtype=np.int32), len(self.titles))
-        places = lookup(numbered, self.history.rows, self.history.titles)
+        places = lookup(numbered, self._barred.rows, self._barred.titles)
         usable[places[places > 0] - 1] = False
         return usable
+
+    def may_get_new(self, pairs: Pairs) -> np.ndarray:
+        """Return whether each pair's user may get its title, and has not viewed it."""
+        usable = self.may_get(pairs)
+        return usable & (self.view_of(pairs) < 0) if "may_repeat" in self.users.per_view else usable
 
     def region_lift(self, pairs: Pairs) -> np.ndarray:
         """Return the log of how much more each title is viewed in its user's region than anywhere."""

@@ -11,11 +11,11 @@ DEVICE_SCALE = "h/16"
 
 @dataclass
 class Viewing:
-    """One value per title, from first views alone, so that no user counts twice."""
+    """One value per title. A user counts once for a title or, with repeats, once a day."""
 
     viewers: np.ndarray
     popularity: dict[str, np.ndarray]
-    """Decayed counts, by scale."""
+    """Decayed counts, by scale. With grades, a view counts for its gain: 1, 3 or 7."""
     mean_age: np.ndarray
     """Of its views, in horizons."""
     viewer_activity: np.ndarray
@@ -35,6 +35,7 @@ class Viewing:
         lengths: np.ndarray,
         regions: np.ndarray,
         size: int,
+        gains: np.ndarray | None = None,
     ) -> Viewing:
         """The arrays hold one value per view, a user's together; `lengths` and `regions` one per user."""
         titles = titles.astype(np.intp)  # which bincount would otherwise do on every call
@@ -56,7 +57,10 @@ class Viewing:
                     devices[matters],
                     activity[matters],
                 )
+                gains = None if gains is None else gains[matters]
             weights = np.exp2(ages / np.float32(-half_life))
+            if gains is not None:
+                weights *= gains
             counts = popularity[scale] = np.bincount(titles, weights, size).astype(float)
             if scale == "h":
                 totals = np.bincount(titles, weights * activity, size)

@@ -34,7 +34,7 @@ def list_problems(
             f"they cover {manifest.users:,} users, and those in force {replaced.users:,}. "
             f"If that is right, use `recsys publish --cutoff {manifest.cutoff} --allow-fewer-users`."
         )
-    return {"rules_hold": broken_rules(db, project, period), "enough_users": too_few}
+    return {"rules_hold": broken_rules(db, project, manifest.cutoff, period), "enough_users": too_few}
 
 
 def covers_far_fewer(project: Project, manifest: Manifest, replaced: Manifest) -> bool:
@@ -64,7 +64,10 @@ def breaks_in_force(
             [(blocked,)] = db.execute(
                 "select count(*) from lists semi join blocked_series using (series)"
             ).fetchall()
-            breaks = [broken_rules(db, project, period), blocked and f"{blocked:,} rows are blocked"]
+            breaks = [
+                broken_rules(db, project, latest.cutoff, period),
+                blocked and f"{blocked:,} rows are blocked",
+            ]
             return ", ".join(filter(None, breaks)) or None
     return None
 

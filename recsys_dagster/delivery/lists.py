@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from recsys_dagster.dataset.barred import define_barred
 from recsys_dagster.dataset.eligibility import USERS, define_item_rules
 from recsys_dagster.delivery import arms, shuffling
 from recsys_dagster.delivery.period import Period
@@ -15,7 +16,6 @@ from recsys_dagster.store import Connection, Store, literal
 from recsys_dagster.store.forgotten import define_is_forgotten
 from recsys_dagster.store.table import Table, attach
 
-NOTHING_SEEN = "select null::text as user_id, null::text as series where false"
 PEOPLE = (
     f"{USERS} union all by name select audience as default_of, age, offers, region from default_audiences"
 )
@@ -42,13 +42,12 @@ def attach_inputs(db: Connection, project: Project, store: Store, cutoff: date) 
     return tables
 
 
-def define_lists(db: Connection, project: Project, store: Store, period: Period) -> None:
+def define_lists(db: Connection, project: Project, store: Store, cutoff: date, period: Period) -> None:
     """Make the temp tables `lists` and `audience_lists` from the attached inputs."""
     define_item_rules(db, project, project.today(), period.served_from, period.valid_until, PEOPLE)
     define_is_forgotten(db, store)
     define_blocked(db, project)
-    seen = query("delivery/seen_by_catalogue") if project.views else NOTHING_SEEN
-    db.execute(f"create temp view seen_by_catalogue as {seen}")
+    define_barred(db, project, cutoff)
     db.execute(query("delivery/usual_lists"))
     if db.execute("select 1 from duckdb_views() where view_name = 'premieres'").fetchall():
         db.execute(query("delivery/with_premieres").format(cap=project.ranking.max_per_genre or "null"))
@@ -75,9 +74,9 @@ def list_notes(db: Connection, project: Project, figures: dict[str, int]) -> lis
     return notes
 
 
-def broken_rules(db: Connection, project: Project, period: Period) -> str | None:
+def broken_rules(db: Connection, project: Project, cutoff: date, period: Period) -> str | None:
     start, end = period.served_from, period.valid_until
-    return complaint(rule_breaks(db, project, project.today(), start, "lists", end, "audience_lists"))
+    return complaint(rule_breaks(db, project, project.today(), start, "lists", end, "audience_lists", cutoff))
 
 
 def lists_version(db: Connection, project: Project, tables: dict[str, Table], period: Period) -> str:

@@ -157,7 +157,7 @@ class _Publisher:
                 self.notes.append(f"The lists of {cutoff} in {destination.name} are up to date.")
                 return
 
-            define_lists(db, project, store, period)
+            define_lists(db, project, store, cutoff, period)
             figures = list_figures(db, project)
             manifest.users, manifest.rows = figures["users"], figures["rows"]
             problems = list_problems(db, project, period, manifest, None if allow_fewer_users else latest)

@@ -12,7 +12,7 @@ from recsys_dagster.evaluation.list_health import SAMPLE, write_list_health
 from recsys_dagster.evaluation.outcomes import define_series_of
 from recsys_dagster.packaged import query
 from recsys_dagster.statistics.intervals import Interval, paired_interval
-from recsys_dagster.statistics.ranking_metrics import UserMetrics, metrics_of_hits
+from recsys_dagster.statistics.ranking_metrics import UserMetrics, metrics_of_positives
 from recsys_dagster.store import Connection, Workspace, fetch_rows
 from recsys_dagster.store.queries import Row
 from recsys_dagster.store.reading import open_cutoff
@@ -70,13 +70,11 @@ def score_round(workspace: Workspace, cutoff: date, their_lists: pa.Table, k: in
         db.register("their_lists", their_lists)
         db.execute("""
             create temp table scored as
-            select user_id, count(*) as positives, row_number() over (order by user_id) - 1 as person
+            select user_id, row_number() over (order by user_id) - 1 as person
             from outcomes where has_history group by user_id order by person""")
         scored = db.sql("from scored").to_arrow_table()
         unlisted = db.execute("select count(*) from scored anti join their_lists using (user_id)").fetchall()
-        first, second = (
-            _score(db, lists, scored["positives"], k) for lists in ("recommendations", "their_lists")
-        )
+        first, second = (_score(db, lists, k) for lists in ("recommendations", "their_lists"))
         db.execute(query("evaluation/compared_lists").format(sample=SAMPLE, k=k))
         health = {row["system"]: row for row in write_list_health(db, "from compared_lists", k)}
         changed = fetch_rows(db, query("evaluation/changed_lists"), count=SHOWN_LISTS)
@@ -97,6 +95,6 @@ def difference(rounds: list[Round], metric: str, trial: str) -> Difference:
     return Difference(first.mean(), second.mean(), gap, gain)
 
 
-def _score(db: Connection, lists: str, positives: pa.ChunkedArray, k: int) -> UserMetrics:
+def _score(db: Connection, lists: str, k: int) -> UserMetrics:
     hits = db.execute(query("evaluation/hits").format(lists=lists)).fetchnumpy()
-    return metrics_of_hits(hits["person"], hits["rank"], positives.to_numpy(), k)
+    return metrics_of_positives(hits["person"], hits["rank"], hits["grade"], k)

@@ -6,6 +6,7 @@ from recsys_dagster.dataset.window import WindowState, older_data, window_of
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.sources.as_of import define_as_of
+from recsys_dagster.sources.grades import define_graded_views
 from recsys_dagster.sources.results import ViewLog
 from recsys_dagster.store import (
     Connection,
@@ -32,6 +33,8 @@ def define_series_of(db: Connection, project: Project, cutoff: date) -> None:
 def write_outcomes(db: Connection, project: Project, cutoff: date, views: ViewLog) -> Outcomes:
     window, warning = window_of(project, cutoff, views), older_data(cutoff, views)
     define_series_of(db, project, cutoff)
-    create(db, "outcomes", "evaluation/outcomes", cutoff=cutoff, has_closed=window != "open")
+    define_graded_views(db, project)
+    repeats = project.ranking.repeats
+    create(db, "outcomes", "evaluation/outcomes", cutoff=cutoff, has_closed=window != "open", repeats=repeats)
     viewers = None if window == "open" else fetch_value(db, "select count(distinct user_id) from outcomes")
     return Outcomes(window=window, figures={"viewers": viewers}, notes=[warning] if warning else [])

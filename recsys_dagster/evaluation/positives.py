@@ -1,7 +1,7 @@
 """Every positive of the window, with how far it got: known, playable, retrieved, and each system's rank."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.retrieval.candidates import CandidateTable
 from recsys_dagster.retrieval.merge import NOT_FOUND
 from recsys_dagster.retrieval.simple_orders import POPULARITIES, simple_lists
-from recsys_dagster.statistics.ranking_metrics import UserMetrics, metrics_of_hits
+from recsys_dagster.statistics.ranking_metrics import UserMetrics, metrics_of_positives
 from recsys_dagster.store import (
     Connection,
     fetch_value,
@@ -34,6 +34,8 @@ class Positives:
     person: np.ndarray
     """Numbers the users from 0."""
     history_length: np.ndarray
+    grade: np.ndarray
+    is_repeat: np.ndarray
     age_days: np.ndarray
     """The title's age at the cutoff; negative if it was yet to be available or viewed."""
     catalogued: np.ndarray
@@ -46,15 +48,11 @@ class Positives:
 
     def score(self, chosen: np.ndarray, k: int, with_scales: bool = True) -> dict[str, UserMetrics]:
         """Score every system as if the `chosen` positives were the only ones."""
-        _, user, wanted = np.unique(self.person[chosen], return_inverse=True, return_counts=True)
-        ranks = {
-            system: places[chosen]
+        user, grade = np.unique(self.person[chosen], return_inverse=True)[1], self.grade[chosen]
+        return {
+            system: metrics_of_positives(user, places[chosen], grade, k)
             for system, places in self.ranks.items()
             if with_scales or system not in POPULARITIES
-        }
-        return {
-            system: metrics_of_hits(user[places != NOT_LISTED], places[places != NOT_LISTED], wanted, k)
-            for system, places in ranks.items()
         }
 
     def recall(self, found: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -68,8 +66,11 @@ def trace_positives(
 ) -> Positives:
     """Follow the positives. Leaves `positives` and the query SAMPLED_LISTS readable."""
     limit_cache(db, project.runtime, fetch_value(db, "select count(*) from history_rows"))
-    end = project.end_of(cutoff)
-    db.execute(f"create temp table positives as {query('evaluation/positives')}", {"end": end})
+    instants = {
+        "end": project.end_of(cutoff),
+        "rested_by": project.end_of(cutoff - timedelta(days=project.ranking.rest_days)),
+    }
+    db.execute(f"create temp table positives as {query('evaluation/positives')}", instants)
     traits = db.execute("select * exclude (positive, user_code, title_code) from positives").fetchnumpy()
 
     route_ranks = ", ".join(

@@ -39,11 +39,11 @@ def protocol(
     popularity = str(ranker.best_popularity)
     half_life = SCALES[POPULARITIES[popularity]] * project.horizon_days
     terms = {
-        "Positives": f"Titles that a user first viewed {days}.",
+        "Positives": _positives(project, days),
         "Denominator": "All positives, also those that no list could have held.",
         "Average": f"The plain mean over {scored:,} users with a history and a positive.",
         "Left out": (
-            f"{idle:,} users who viewed nothing new, and {new:,} with no history, who have a slice of their own."
+            f"{idle:,} users with no positive, and {new:,} with no history, who have a slice of their own."
         ),
         "Systems": (
             f"All order the same candidates and keep {project.list_size}. Popularity has the half-life that "
@@ -56,6 +56,15 @@ def protocol(
         ),
     }
     return terms | ({"Negatives": NEGATIVES[ranker.negatives]} if ranker.trained and ranker.negatives else {})
+
+
+def _positives(project: Project, days: str) -> str:
+    words = f"Titles that a user first viewed {days}."
+    if project.ranking.repeats:
+        words = f"Titles that a user viewed {days}, for the first time or again."
+    if project.is_graded:
+        words += " A skip or a dislike is none. Grades 1, 2 and 3 gain 1, 3 and 7, in NDCG and in popularity."
+    return words
 
 
 def _in_words(days: float) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from recsys_dagster.evaluation.positives import Positives
 from recsys_dagster.packaged import query
+from recsys_dagster.sources.grades import GRADE_NAMES, LIKED, LOVED, VIEWED
 from recsys_dagster.store import (
     Connection,
 )
@@ -25,6 +26,9 @@ def slices(db: Connection, positives: Positives, horizon_days: int) -> Iterator[
     yield f"history:{HISTORY_STEPS[-1]} or more", length >= HISTORY_STEPS[-1]
 
     scored, days = length > 0, [step * horizon_days for step in AGE_STEPS]
+    if (positives.grade > 1).any():
+        for grade in (VIEWED, LIKED, LOVED):
+            yield f"grade:{grade}, {GRADE_NAMES[grade]}", scored & (positives.grade == grade)
     yield "newness:not yet out or viewed", scored & (age < 0)
     for low, high in pairwise([0, *days]):
         yield f"newness:{low} to {high} day{'s' * (high > 1)}", scored & (low <= age) & (age < high)

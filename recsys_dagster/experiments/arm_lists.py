@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+from recsys_dagster.dataset.barred import define_barred
 from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.errors import UserError
 from recsys_dagster.experiments.assignment import arm_of, design_digest, refuse_edits
@@ -79,6 +80,7 @@ def _insert_outside_lists(
     try:
         read_outside_lists(db, project, str(arm.path), cutoff)
         define_item_rules(db, project, cutoff)
+        define_barred(db, project, cutoff)
         db.execute(query("experiments/add_outside_rows"), {"arm": arm.name})
         [(users, without, short, viewers, viewers_without)] = db.execute(
             query("experiments/outside_coverage"), {"arm": arm.name, "list_size": project.list_size}

@@ -11,6 +11,7 @@ from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.project.experiment import EVENT_KEYS, Experiment
 from recsys_dagster.sources.as_of import define_as_of
+from recsys_dagster.sources.grades import define_graded_views
 from recsys_dagster.store import (
     Connection,
     Store,
@@ -32,7 +33,7 @@ def read_participants(
     """Return the users as assigned, and for how many days up to `through` the experiment has been served."""
     eve = experiment.start - DAY
     define_serving_log(db, store, before=project.end_of(through))
-    _define_participants(db, experiment, query("experiments/participants"), name=experiment.name)
+    _define_participants(db, project, experiment, query("experiments/participants"), name=experiment.name)
     began = fetch_value(db, "select min(entered) from participants")
     before = _figures(db, experiment, eve, period_before(project))
     during = _figures(db, experiment, through, (through - eve).days, since_entry=True)
@@ -67,13 +68,16 @@ def read_plan(db: Connection, project: Project, experiment: Experiment, through:
     recent = (
         "select distinct user_id, null::date as entered from views where known_on between $first and $last"
     )
-    _define_participants(db, experiment, recent, first=last - (2 * period - 1) * DAY, last=last)
+    _define_participants(db, project, experiment, recent, first=last - (2 * period - 1) * DAY, last=last)
     earlier, later = (_figures(db, experiment, end, period) for end in (last - period * DAY, last))
     return plan(experiment, earlier, later, period)
 
 
-def _define_participants(db: Connection, experiment: Experiment, sql: str, **parameters: object) -> None:
+def _define_participants(
+    db: Connection, project: Project, experiment: Experiment, sql: str, **parameters: object
+) -> None:
     db.execute(f"create or replace temp table participants as {sql}", parameters)
+    define_graded_views(db, project)
     if not experiment.events:
         db.execute(f"create or replace temp view events as {query('experiments/no_events')}")
 

@@ -9,7 +9,9 @@ from recsys_dagster.store import Check, Connection
 
 LIST_CHECKS = [
     Check("nothing_unavailable", "Rights, regions, flags, age and offers hold, recomputed from the sources."),
-    Check("nothing_seen", "No list holds a title that its user has viewed."),
+    Check(
+        "nothing_seen", "No list holds a title that its user dislikes, or has viewed and may not get again."
+    ),
     Check("unique_keys", "No list holds a title twice."),
 ]
 
@@ -18,8 +20,9 @@ def list_problems(db: Connection, project: Project, cutoff: date) -> dict[str, s
     """Return the complaint of each of the LIST_CHECKS, or None."""
     lists = f"(\n{query('lists/listed_items').format(list_size=project.list_size)})"
     breaks = rule_breaks(db, project, cutoff, project.end_of(cutoff), lists, default_lists="default_lists")
-    own = {"nothing_seen": "seen", "unique_keys": "series_twice"}
+    own = {"nothing_seen": ("seen", "disliked"), "unique_keys": ("series_twice",)}
     problems = {
-        check: complaint({rule: breaks.pop(rule)} if rule in breaks else {}) for check, rule in own.items()
+        check: complaint({rule: breaks.pop(rule) for rule in rules if rule in breaks})
+        for check, rules in own.items()
     }
     return problems | {"nothing_unavailable": complaint(breaks)}

@@ -8,7 +8,8 @@ from datetime import date, datetime
 
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection
+from recsys_dagster.project.sources import FEEDBACK, Views
+from recsys_dagster.store import Connection, literal
 
 NO_USERS = "select '' as user_id, 0 as age, [''] as offers, '' as region where false"
 NO_AUDIENCES = "(select 0 as audience, '' as item_id, 0 as age, [''] as offers, '' as region where false)"
@@ -23,13 +24,14 @@ def rule_breaks(
     lists: str,
     until: datetime | None = None,
     default_lists: str = NO_AUDIENCES,
+    lists_cutoff: date | None = None,
 ) -> dict[str, int]:
     """Return, for each rule that is broken, how many listed rows break it. Sound lists give `{}`.
 
     `lists` is a table's name, or a query in brackets, with `user_id` and `item_id`; a null user is the
     unknown user. `default_lists` has an `audience`, with its `age`, `offers` and `region`, in place of a
     user. The sources are read as they were known at `cutoff`. Rights must hold at `instant`, and from
-    then through `until` if that is given.
+    then through `until` if that is given. Days of rest count back from `lists_cutoff`, by default `cutoff`.
     """
     items, rights = project.items, project.rights
     period = {"cutoff": cutoff, "instant": instant, "until": until or instant}
@@ -63,8 +65,31 @@ def rule_breaks(
         needs_licence=rights is not None,
     )
     if project.views:
-        breaks |= count("seen", cutoff=cutoff)
+        _define_views(db, project.views)
+        again = {"repeats": project.ranking.repeats, "rest_days": project.ranking.rest_days}
+        breaks |= count("seen", cutoff=cutoff, lists_cutoff=lists_cutoff or cutoff, **again)
     return {rule: rows for rule, rows in breaks.items() if rows}
+
+
+def _define_views(db: Connection, views: Views) -> None:
+    read = db.sql("from views").columns
+    terms = {role: role if getattr(views, role) and role in read else "null" for role in FEEDBACK}
+    rows = "views"
+    if views.watched and "watched_per_duration" in read:
+        rows, terms["watched"] = f"(\n{_query('lengths')})", "(watched / (length * watched_per_duration))"
+
+    def actions(*grades: int) -> str:
+        return f"[{', '.join(literal(name) for name, grade in views.actions.items() if grade in grades)}]::text[]"
+
+    sql = _query("views").format(
+        rows=rows,
+        least_rating=f"'{min(views.rating_grades, default=0)}'::double",
+        least_watched=f"'{min(views.watched_grades)}'::double",
+        dislikes=actions(-1),
+        viewings=actions(1, 2, 3),
+        **terms,
+    )
+    db.execute(f"create or replace temp view checked_views as {sql}")
 
 
 def _query(name: str) -> str:

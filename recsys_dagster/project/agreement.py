@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 def disagreements(project: Project) -> Iterator[str]:
     """Yield what one part of the file needs and another lacks."""
     yield from _sources(project)
+    yield from _feedback(project)
     yield from _experiments(project)
     if project.ready_file and "{date}" not in project.ready_file:
         yield 'ready_file needs {date} in it, as in "ready/{date}"'
@@ -40,6 +41,16 @@ def _sources(project: Project) -> Iterator[str]:
         yield "[rights] needs [items], and its item needs one column or as many as [items] key"
     if items and items.offer and not items.offer_order and not (users and users.offers):
         yield "[items] offer needs offer_order or [users] offers, or nobody could be offered anything"
+
+
+def _feedback(project: Project) -> Iterator[str]:
+    ranking, items = project.ranking, project.items
+    if project.views and project.views.watched_per_duration and not (items and items.duration):
+        yield "[views] watched_per_duration needs [items] duration"
+    if ranking.repeats and not project.learns_from_views:
+        yield '[ranking] repeats needs [labels] source = "views"'
+    if ranking.rest_days and not ranking.repeats:
+        yield "[ranking] rest_days needs repeats = true"
 
 
 def _experiments(project: Project) -> Iterator[str]:

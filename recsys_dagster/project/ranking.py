@@ -52,6 +52,10 @@ class Ranking(Section):
     It shows more of the catalogue. 0 keeps the ranker's order."""
     max_per_genre: int | None = Field(default=None, ge=1)
     """Diversity: titles past this many of one leading genre move below all others."""
+    repeats: bool = False
+    """Titles that a user has viewed may be listed again, and count as positives. A dislike never is."""
+    rest_days: int = Field(default=0, ge=0, le=3660)
+    """With `repeats`: a title that the user viewed on one of this many last days is not listed."""
 
 
 class Runtime(Section):

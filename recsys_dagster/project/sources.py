@@ -3,9 +3,17 @@
 import codecs
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, FiniteFloat, field_validator, model_validator
 
 from recsys_dagster.project.section import Columns, Section, Zone
+
+FEEDBACK = ("rating", "watched", "action")
+GRADING = {
+    "rating_grades": "rating",
+    "watched_grades": "watched",
+    "watched_per_duration": "watched",
+    "actions": "action",
+}
 
 
 class Source(Section):
@@ -58,6 +66,42 @@ class Views(Overwritable):
     """The column of the device."""
     where: str | None = Field(default=None, min_length=1)
     """A SQL condition on the log's own columns, such as `seconds >= 30`. Other rows are left out."""
+    rating: str | None = None
+    """The column of the user's rating. It needs `rating_grades`."""
+    rating_grades: tuple[FiniteFloat, ...] = Field(default=(), max_length=3)
+    """The least rating for grades 1, 2 and 3, such as `[3, 4, 5]`. A rating below the first is a dislike."""
+    watched: str | None = None
+    """The column of how much was watched: a share of the title, or a time to divide by `[items] duration`."""
+    watched_grades: tuple[FiniteFloat, ...] = Field(default=(0.25, 0.9), min_length=1, max_length=3)
+    """The least `watched` for grades 1, 2 and 3. Below the first is grade 0: started and left."""
+    watched_per_duration: FiniteFloat | None = Field(default=None, gt=0)
+    """Where `watched` is a time: how many of its units make one of `[items] duration`. Seconds to minutes is 60."""
+    action: str | None = None
+    """The column of what the user did. It needs `actions`."""
+    actions: dict[str, Annotated[int, Field(ge=-1, le=3)]] = {}
+    """The grade of every value of `action`, from -1 (a dislike) to 3: `{ play = 1, like = 3, dislike = -1 }`."""
+
+    @property
+    def is_graded(self) -> bool:
+        return any(getattr(self, role) for role in FEEDBACK)
+
+    @model_validator(mode="after")
+    def _whole_grading(self) -> Self:
+        for key, role in GRADING.items():
+            if key in self.model_fields_set and not getattr(self, role):
+                raise ValueError(f"{key} needs {role}, the column that it grades")
+        if self.rating and not self.rating_grades:
+            raise ValueError(
+                "rating needs rating_grades, the least rating for grades 1, 2 and 3, such as [3, 4, 5]"
+            )
+        if self.action and not self.actions:
+            raise ValueError(
+                "action needs actions, the grade of each value, such as { play = 1, dislike = -1 }"
+            )
+        for key in ("rating_grades", "watched_grades"):
+            if list(least := getattr(self, key)) != sorted(least):
+                raise ValueError(f"{key} must rise, as it gives the least value for grades 1, 2 and 3")
+        return self
 
     @model_validator(mode="after")
     def _one_time(self) -> Self:

@@ -68,6 +68,11 @@ class Project(Section):
         return self.labels.source == "views"
 
     @property
+    def is_graded(self) -> bool:
+        """Whether the log tells how much each view was liked."""
+        return self.views is not None and self.views.is_graded
+
+    @property
     def has_text(self) -> bool:
         return self.items is not None and bool(self.items.title or self.items.card)
 

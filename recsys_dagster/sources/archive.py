@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
+from recsys_dagster.project.sources import GRADING
 from recsys_dagster.sources.arrival import Arrival
 from recsys_dagster.sources.results import SourceRead
 from recsys_dagster.store import (
@@ -24,7 +25,7 @@ from recsys_dagster.store.records import append_record, record_files
 from recsys_dagster.store.serving_log import last_delivered_cutoff
 
 LEDGER = "versions"
-READING_ONLY = {"path", "encoding", "max_bad_share", "max_shrink", "offer_order"}
+READING_ONLY = {"path", "encoding", "max_bad_share", "max_shrink", "offer_order", *GRADING}
 # Stored digests hold these keys even when they are unset. Any other key counts only once it is set.
 ALWAYS_DIGESTED = {
     *(

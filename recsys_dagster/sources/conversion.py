@@ -10,7 +10,7 @@ from recsys_dagster.store import literal
 
 Kind = Literal[
     "id", "label", "text", "list", "flag", "number", "age", "position", "figure", "vector",
-    "time", "bound", "date", "released", "regions", "order", "verbatim", "names", "amount",
+    "time", "bound", "date", "released", "regions", "order", "verbatim", "names", "amount", "measure",
 ]  # fmt: skip
 TIMES = ("time", "bound", "date", "released")
 SQL_TYPES: dict[Kind, str] = {
@@ -21,6 +21,7 @@ SQL_TYPES: dict[Kind, str] = {
     "list": "varchar[]",
     "names": "varchar[]",
     "amount": "double",
+    "measure": "double",
     "flag": "boolean",
     "number": "double",
     "age": "double",
@@ -143,6 +144,10 @@ def _convert(cell: Cell, kind: Kind) -> str:
             return _number(cell)
         case "amount":
             return f"coalesce({_number(cell)}, text_flag({cell.text})::integer)"
+        case "measure" if cell.type == "FLOAT":  # widened as it is, its 0.9 would fall short of 0.9
+            return f"finite({cell.sql}::text::double)"
+        case "measure":
+            return f"coalesce({convert(cell, 'amount')}, text_percentage({cell.text}))"
         case "age":
             coded = f"{list(cell.ages.values())}[list_position({_texts(cell.ages)}, {cell.text})]"
             return f"coalesce({coded if cell.ages else 'null'}, within({_number(cell)}, 0, 130))"

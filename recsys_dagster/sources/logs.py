@@ -6,6 +6,7 @@ from recsys_dagster.project import Project
 from recsys_dagster.project.experiment import EVENT_FIGURES, Events
 from recsys_dagster.sources.archive import Archive
 from recsys_dagster.sources.completeness import record_completeness
+from recsys_dagster.sources.feedback_checks import check_feedback
 from recsys_dagster.sources.limits import MAX_ID_BYTES
 from recsys_dagster.sources.loading import load, refuse_longer
 from recsys_dagster.sources.losses import keep_events, keep_last_views
@@ -45,6 +46,7 @@ def write_log(
     else:
         keep_events(db, project, result, archive, loaded)
     if isinstance(result, ViewLog):
+        check_feedback(db, project, result)
         record_completeness(db, project, result, archive.arrival.dumps)
 
 

@@ -9,6 +9,7 @@ from datetime import date
 
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
+from recsys_dagster.project.sources import FEEDBACK
 from recsys_dagster.sources.archive import Archive
 from recsys_dagster.sources.completeness import complete_through
 from recsys_dagster.sources.confirmations import Finding
@@ -48,6 +49,7 @@ class Log:
             table=self.table,
             columns=self.columns,
             time=time,
+            feedback="".join(f", {role.name}" for role in self.mapping.roles if role.name in FEEDBACK),
             event=f"hash(hash({who}) // 2, epoch_ms({time}) // 1000)",
             row_hash=f"hash(hash({self.columns}))",
         )

@@ -14,6 +14,7 @@ from recsys_dagster.sources.arrival import Arrival
 from recsys_dagster.sources.checks import source_checks
 from recsys_dagster.sources.completeness import marked_through
 from recsys_dagster.sources.confirmations import Confirmations
+from recsys_dagster.sources.feedback_checks import check_time_watched
 from recsys_dagster.sources.files import file_stamps, short_name
 from recsys_dagster.sources.logs import write_events, write_log
 from recsys_dagster.sources.overlap import compare_with_views
@@ -90,11 +91,12 @@ def _draft(store: Store, scratch: Path, arrival: Arrival, views: Draft | None = 
     stamps = file_stamps(files)
     views = None if mapping.time else views  # they date the other tables, and are compared with them
     offer_order = project.items.offer_order if project.items and not mapping.time else ()
+    may_be_time = bool(project.views and project.views.watched and project.items and project.items.duration)
     origin = digest(
         [
             code_versions(__name__),
             project.model_dump(include={"timezone", "complete_through", "ready_file"}),
-            [mapping.section.model_dump(), mapping.roles, series_part(project), offer_order],
+            [mapping.section.model_dump(), mapping.roles, series_part(project), offer_order, may_be_time],
             [stamps, arrival.state, forgotten_hashes(store), views and views.table.fingerprint],
         ]
     )
@@ -142,6 +144,8 @@ def _write(db: Connection, result: SourceRead, archive: Archive, views: Draft | 
     write(db, project, result, mapping, files, archive, last_view)
     if views and mapping.asset != "rights":
         compare_with_views(db, project, result, arrival.confirmations)
+    if views and mapping.asset == "catalog":
+        check_time_watched(db, project)
 
 
 def _describe_arrival(result: SourceRead, arrival: Arrival) -> None:

@@ -129,6 +129,11 @@ def _user_and_item(project: Project, log: Views | Impressions) -> list[Role]:
 
 
 def _views(project: Project, views: Views) -> list[Role]:
+    feedback = [
+        Role("rating", "rating", "measure", views.rating),
+        Role("watched", "watched", "measure", views.watched),
+        Role("action", "action", "label", views.action),
+    ]
     return [
         *_user_and_item(project, views),
         Role(
@@ -139,6 +144,7 @@ def _views(project: Project, views: Views) -> list[Role]:
             "required",
         ),
         Role("device", "device", "label", views.device),
+        *(role for role in feedback if role.columns),  # a log without them is archived as it always was
     ]
 
 

@@ -194,4 +194,5 @@ class TypedRows:
             "flag": "A flag is true, yes or 1, or false, no, 0 or empty.",
             "age": "An age is years, a band or a usual rating code. Add other codes to [items] age_codes.",
             "amount": f"{self.mapping.heading} {role.key} takes it as a number.",
+            "measure": f"{self.mapping.heading} {role.key} takes a number, such as 4.5, or a percentage.",
         }.get(role.kind, "")

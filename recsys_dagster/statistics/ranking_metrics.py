@@ -1,6 +1,6 @@
 """Precision, recall and NDCG at k for every user at once, from plain arrays.
 
-Users are numbered from 0. Labels are 0 or 1, so the gain `2^y - 1` is the label itself.
+Users are numbered from 0. A positive gains `2^grade - 1`, which is 1 where there are no grades.
 """
 
 from typing import NamedTuple
@@ -17,8 +17,43 @@ class UserMetrics(NamedTuple):
     ndcg: np.ndarray
 
 
+def gain_of(grade: ArrayLike) -> np.ndarray:
+    return np.exp2(np.asarray(grade, np.float32)) - 1
+
+
+def dcg(user: ArrayLike, rank: ArrayLike, grade: ArrayLike, users: int, k: int) -> np.ndarray:
+    """Return each user's discounted gain in the first `k` ranks, which count from 1."""
+    owners, ranks = (np.asarray(array, dtype=np.int64) for array in (user, rank))
+    top = np.flatnonzero(ranks <= k)
+    top = top[np.argsort(ranks[top], kind="stable")]  # float sums then do not depend on the order of the rows
+    gains = np.broadcast_to(gain_of(grade), ranks.shape)[top]
+    return np.bincount(owners[top], gains * (1 / np.log2(ranks[top] + 1)), users)
+
+
+def ideal_dcg(user: ArrayLike, grade: ArrayLike, users: int, k: int) -> np.ndarray:
+    """Return what each user's positives would gain in the best of all lists."""
+    return dcg(user, ranks_by_score(user, grade), grade, users, k)
+
+
+def metrics_of_positives(user: ArrayLike, rank: ArrayLike, grade: ArrayLike, k: int) -> UserMetrics:
+    """Score lists from all of their users' positives: each with its rank from 1, or 0 if it was not listed.
+
+    The user loved a title that was missed, and viewed the one that was listed first.
+
+    >>> metrics_of_positives(user=[0, 0], rank=[0, 1], grade=[3, 1], k=10).ndcg.round(4).tolist()
+    [0.131]
+    """
+    users, ranks, grades = (np.asarray(array, dtype=np.int64) for array in (user, rank, grade))
+    wanted, hit = np.bincount(users), ranks > 0
+    scores = metrics_of_hits(users[hit], ranks[hit], wanted, k)
+    if (grades == 1).all():
+        return scores
+    ideal = np.where(wanted > 0, ideal_dcg(users, grades, len(wanted), k), np.nan)
+    return scores._replace(ndcg=dcg(users[hit], ranks[hit], grades[hit], len(wanted), k) / ideal)
+
+
 def metrics_of_hits(user: ArrayLike, rank: ArrayLike, positives: ArrayLike, k: int) -> UserMetrics:
-    """Score lists from their hits: each positive that was listed, with its user and its rank from 1.
+    """Score lists without grades from their hits: each positive that was listed, with its user and its rank from 1.
 
     `positives` is the denominator: how many each user has, listed or not.
 
@@ -31,14 +66,13 @@ def metrics_of_hits(user: ArrayLike, rank: ArrayLike, positives: ArrayLike, k: i
     [0.3869, 0.0, nan]
     """
     users, ranks, wanted = (np.asarray(array, dtype=np.int64) for array in (user, rank, positives))
-    users, ranks = users[ranks <= k], ranks[ranks <= k]
-    order = np.argsort(ranks, kind="stable")  # float sums then do not depend on the order of the rows
     discount = 1 / np.log2(np.arange(1, k + 1) + 1)
-    found = np.bincount(users, minlength=len(wanted))
-    dcg = np.bincount(users[order], weights=discount[ranks[order] - 1], minlength=len(wanted))
+    found = np.bincount(users[ranks <= k], minlength=len(wanted))
     ideal = np.concatenate([[np.nan], np.cumsum(discount)])[np.minimum(wanted, k)]
     scored = np.where(wanted > 0, 1.0, np.nan)
-    return UserMetrics(scored * found / k, found / (scored * wanted), dcg / ideal)
+    return UserMetrics(
+        scored * found / k, found / (scored * wanted), dcg(users, ranks, 1, len(wanted), k) / ideal
+    )
 
 
 def ranks_by_score(user: ArrayLike, score: ArrayLike) -> np.ndarray:

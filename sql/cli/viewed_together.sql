@@ -1,11 +1,15 @@
 -- One row per other item, by the cosine between its set of viewers and that of $item.
-with viewers as (
-    select distinct user_id from views where item_id = $item
+with viewed as not materialized (
+    select user_id, item_id from graded_views where grade > 0
+),
+
+viewers as (
+    select distinct user_id from viewed where item_id = $item
 ),
 
 shared as (
     select item_id, count(distinct user_id) as shared_viewers
-    from views
+    from viewed
     semi join viewers using (user_id)
     where item_id != $item
     group by item_id
@@ -13,7 +17,7 @@ shared as (
 
 audiences as (
     select item_id, count(distinct user_id) as own_viewers
-    from views
+    from viewed
     semi join shared using (item_id)
     group by item_id
 )

@@ -1,4 +1,4 @@
--- Adds to each listed user the number of titles that they have viewed.
+-- Adds to each listed user the number of titles that the log has for them, of any grade.
 create or replace table listed_users as
 with lengths as (
     select user_code, count(distinct series_code) as titles

@@ -24,12 +24,12 @@ shown as (
 first_views as (
     select
         user_id,
-        coalesce(views.series, series_of.series, item_id) as series,
+        coalesce(graded_views.series, series_of.series, item_id) as series,
         min(viewed_at) as viewed_at,
         min(known_on) as viewed_on
-    from views
+    from graded_views
     left join series_of using (item_id)
-    where known_on <= $through
+    where grade > 0 and known_on <= $through
     group by all
 ),
 

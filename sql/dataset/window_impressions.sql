@@ -20,7 +20,7 @@ viewed as (
     join sampled using (user_code)
     join viewed_series using (viewed_code)
     join title_rows using (series)
-    where at_ms >= $start and at_ms < $end
+    where {is_view} and at_ms >= $start and at_ms < $end
     group by all
 ),
 

@@ -4,7 +4,7 @@ create temp table closed_up as
 with allowed as (
     select offered.*, coalesce(people.audience, defaults.audience, 0) as audience
     from offered
-    anti join seen_by_catalogue using (user_id, series)
+    anti join barred_titles using (user_id, series)
     anti join blocked_series using (series)
     left join members as people using (user_id)
     left join members as defaults on defaults.default_of = offered.default_of

@@ -20,8 +20,8 @@ chosen as (
 viewed as (
     select user_code, list(name order by at_ms desc, name)[:5] as viewed
     from (
-        select user_code, series, any_value(coalesce(title, series)) as name, min(at_ms) as at_ms
-        from history_rows
+        select user_code, series, any_value(coalesce(title, series)) as name, min(first_ms) as at_ms
+        from (from history_items where grade > 0)
         semi join chosen using (user_code)
         join history_series using (viewed_code)
         left join titles using (series)

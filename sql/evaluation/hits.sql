@@ -1,12 +1,13 @@
--- One row per positive that is in {lists}. A title that is listed twice counts once, at its first place.
-with titled as (
-    select user_id, coalesce(series_of.series, item_id) as series, rank
+-- One row per positive of a scored user, with its rank in {lists} or 0. A title that is listed twice has its first.
+with places as (
+    select user_id, coalesce(series_of.series, item_id) as series, min(rank) as rank
     from {lists}
     left join series_of using (item_id)
+    semi join scored using (user_id)
+    group by all
 )
 
-select person, min(rank) as rank
-from titled
-join outcomes using (user_id, series)
+select person, coalesce(rank, 0) as rank, grade
+from outcomes
 join scored using (user_id)
-group by person, series
+left join places using (user_id, series)

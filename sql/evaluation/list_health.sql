@@ -79,9 +79,9 @@ variety as (
 
 viewed as (
     select distinct user_code as person, series
-    from history_rows
+    from history_items
     join history_series using (viewed_code)
-    where user_code in (select person from health_lists)
+    where grade > 0 and user_code in (select person from health_lists)
 ),
 
 tastes as (

@@ -8,13 +8,21 @@ with coded as (
         coalesce(history_length, 0) as history_length,
         coalesce(audience, 0) as audience,
         title_code,
-        first_seen_at
+        first_seen_at,
+        grade,
+        is_repeat
     from outcomes
     left join listed_users using (user_id)
     left join audience_members using (user_id)
     left join titles using (series)
 ),
 
+resting as (
+    select distinct user_code, series
+    from history_items
+    join history_series using (viewed_code)
+    where grade > 0 and last_ms >= epoch_ms($rested_by)
+),
 
 catalogued as (
     select series from eligible_items
@@ -28,10 +36,13 @@ select
     user_code,
     title_code,
     history_length,
+    grade,
+    is_repeat,
     coalesce((epoch($end) - epoch(first_seen_at)) / 86400, -1) as age_days,
     catalogued.series is not null as catalogued,
-    eligible_titles.series is not null as playable
+    eligible_titles.series is not null and resting.series is null as playable
 from coded
+left join resting using (user_code, series)
 left join catalogued using (series)
 left join eligible_titles using (audience, series)
 order by positive

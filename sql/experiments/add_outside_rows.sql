@@ -21,7 +21,7 @@ allowed as (
     from named
     left join members using (user_id)
     semi join playable on playable.series = named.series and playable.audience = coalesce(members.audience, 0)
-    anti join (from history_rows join history_series using (viewed_code)) using (user_code, series)
+    anti join barred_titles using (user_id, series)
 )
 
 select

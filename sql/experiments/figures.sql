@@ -7,9 +7,9 @@ with spans as (
 
 viewing as (
     select user_id, count(distinct (item_id, known_on)) as views, max(known_on) as last_view
-    from views
+    from graded_views
     join spans using (user_id)
-    where known_on between $first and $last and known_on >= first_day
+    where grade > 0 and known_on between $first and $last and known_on >= first_day
     group by user_id
 ),
 

@@ -2,8 +2,8 @@
 -- Nothing later may define a segment, or the arm could move users between segments.
 with by_device as (
     select user_id, device, count(*) as views
-    from views
-    where known_on < $start
+    from graded_views
+    where grade > 0 and known_on < $start
     group by all
 ),
 

@@ -1,7 +1,7 @@
 -- One row per sampled user and item to judge: the top of their list, and as many other candidates.
 with sampled as materialized (
     select user_id
-    from (select distinct user_id from user_histories semi join item_cards using (item_id))
+    from (select distinct user_id from user_histories semi join item_cards using (item_id) where grade > 0)
     order by md5(user_id)
     limit $users
 ),
@@ -11,6 +11,7 @@ recent as materialized (
     from user_histories
     semi join sampled using (user_id)
     join items_now using (item_id)
+    where grade > 0
     qualify place <= 10
 ),
 

@@ -6,7 +6,17 @@ with viewed_next as (
 ),
 
 history as (
-    select user_id, series, row_number() over (partition by user_id order by min(first_viewed_at) desc, series) as place
+    select
+        user_id,
+        series,
+        row_number() over (
+            partition by user_id order by coalesce(max(last_viewed_at), min(first_viewed_at)) desc, series
+        ) as place,
+        concat_ws(
+            ', ',
+            case when min(grade) < 0 then 'disliked' when max(grade) > 1 then 'grade ' || max(grade) end,
+            case when max(days_viewed) > 1 then 'on ' || max(days_viewed) || ' days' end
+        ) as reason
     from user_histories
     where {named}
     group by user_id, series

@@ -57,6 +57,8 @@ create or replace temp macro text_number(t) as finite(coalesce(
     written_number(translate(t, '０１２３４５６７８９．，' || chr(160) || chr(8239), '0123456789.,  '))
 ));
 
+create or replace temp macro text_percentage(t) as if(suffix(t, '%'), text_number(tidy(t[:-2])) / 100, null);
+
 create or replace temp macro within(n, low, high) as if(n between low and high, n, null);
 
 -- Words that look the same are the same, whichever system composed the accents. IDs are left alone.

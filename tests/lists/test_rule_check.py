@@ -53,6 +53,7 @@ create table views (user_id text, item_id text, series text, known_on date);
 insert into views values
     ('fan', 'both|T', null, '2025-03-28'), ('fan', 'open|T', 'open', '2025-03-01'),
     ('fan', 'later', 'later', '2025-03-29');
+alter table views add viewed_at timestamptz default '2025-03-01';
 """
 
 

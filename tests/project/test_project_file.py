@@ -46,6 +46,13 @@ FAULTS = [
     (SOUND + '[labels]\nsource = "llm"', "needs [users] with profile or generate"),
     (SOUND + "[exposure]\nweigh_training = true", "needs [impressions] position"),
     (SOUND + ITEMS + 'key = "a"\ntitle = "t"\n' + COSINE_ARM_WITHOUT_TEXT, "needs the text route"),
+    (SOUND + 'rating = "stars"', "rating needs rating_grades"),
+    (SOUND + 'rating = "stars"\nrating_grades = [5, 3]', "rating_grades must rise"),
+    (SOUND + "watched_grades = [0.5]", "watched_grades needs watched"),
+    (SOUND + 'watched = "seconds"\nwatched_per_duration = 60', "needs [items] duration"),
+    (SOUND + 'action = "event"', "action needs actions"),
+    (SOUND + 'action = "event"\nactions = { love = 4 }', "less than or equal to 3"),
+    (SOUND + "[ranking]\nrest_days = 3", "rest_days needs repeats"),
     ('ready_file = "done"\n' + SOUND, "ready_file needs {date}"),
 ]
 

@@ -11,6 +11,7 @@ from recsys_dagster.errors import UserError
 from recsys_dagster.lists.blocking import define_blocked
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
+from recsys_dagster.sources.grades import define_graded_views
 from recsys_dagster.store import SourceTable
 from recsys_dagster.store.recipe import current_versions, outdated_by
 
@@ -26,6 +27,7 @@ class Lookup:
         self.require("eligible_items")
         define_item_rules(self.tables.db, self.project, self.tables.cutoff)
         define_blocked(self.tables.db, self.project)
+        define_graded_views(self.tables.db, self.project)
         for rules in ("item_rules", "item_terms"):
             self.tables.db.execute(
                 f"update {rules} set rule = 'blocked' where series in (from blocked_series)"
@@ -82,10 +84,10 @@ class Lookup:
         return f" Did you mean {found!r}?" if found else ""
 
     def history(self, user: Row) -> list[Row]:
-        """Return what a user has viewed, newest first."""
+        """Return what a user has viewed, left or disliked, newest first."""
         if "views" not in self.tables.assets:
             return []
-        return self.rows(query("cli/history"), user=user["user_id"])
+        return self.rows(query("cli/history"), user=user["user_id"], repeats=self.project.ranking.repeats)
 
     @cached_property
     def is_current(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from recsys_dagster.cli.show.lookup import Lookup, Row
 from recsys_dagster.cli.show.ranking import Ranking
 from recsys_dagster.cli.text import indented, plain, table
+from recsys_dagster.sources.grades import GRADE_NAMES
 
 
 def user_page(lookup: Lookup, user_id: str, history_rows: int) -> Iterator[str]:
@@ -13,7 +14,7 @@ def user_page(lookup: Lookup, user_id: str, history_rows: int) -> Iterator[str]:
     if user.get("profile"):
         yield f"\nProfile\n{indented(user['profile'])}"
     if lookup.project.views:
-        yield from _history(lookup.history(user), history_rows, _identity(lookup))
+        yield from _history(lookup, lookup.history(user), history_rows)
 
     ranking = Ranking(lookup, user)
     if not ranking.listed:
@@ -57,10 +58,12 @@ def _identity(lookup: Lookup) -> list[str]:
     return ["series", "item_id", "title"] if has_shows else ["item_id", "title"]
 
 
-def _history(history: list[Row], most: int, identity: list[str]) -> Iterator[str]:
+def _history(lookup: Lookup, history: list[Row], most: int) -> Iterator[str]:
     if not history:
         yield "\nHistory: no views."
         return
     shown = f"the newest {most} of {len(history):,}" if len(history) > most else "newest first"
     yield f"\nHistory, {shown}"
-    yield table(history[:most], ["first_viewed", *identity])
+    columns = ["first_viewed", *["last_viewed", "days"] * lookup.project.ranking.repeats, *_identity(lookup)]
+    rows = [row | {"grade": f"{row['grade']} {GRADE_NAMES[row['grade']]}"} for row in history[:most]]
+    yield table(rows, columns + ["grade"] * lookup.project.is_graded)

@@ -7,6 +7,8 @@ from recsys_dagster.cli.show.lookup import Lookup, Row, label
 from recsys_dagster.cli.show.ranking import Ranking
 from recsys_dagster.cli.show.user import heading
 from recsys_dagster.cli.text import plain
+from recsys_dagster.dataset.barred import last_rested_day
+from recsys_dagster.sources.grades import DISLIKED, LEFT
 
 
 def why_not_page(lookup: Lookup, user_id: str, name: str) -> Iterator[str]:
@@ -20,15 +22,34 @@ def why_not_page(lookup: Lookup, user_id: str, name: str) -> Iterator[str]:
     yield f"Item {label(items[0]) if items else plain(name)}\n"
 
     if views:
-        first = views[-1]
-        yield f"Seen: first viewed on {first['first_viewed']} as {plain(first['item_id'])}, so it is never listed."
-        return
+        sentence, is_barred = _past(lookup, views[-1])
+        yield sentence
+        if is_barred or not items:
+            return
     barred = {item["item_id"]: rule for item in items if (rule := _barring_rule(lookup, user, item))}
     for item_id, rule in barred.items():
         if name in (item_id, series) or len(barred) == len(items):
             yield f"Ineligible: {plain(item_id)} {rule}."
     if len(barred) < len(items):
         yield from _journey(Ranking(lookup, user), series, name)
+
+
+def _past(lookup: Lookup, past: Row) -> tuple[str, bool]:
+    """Say what the user did with the title, and whether that bars it."""
+    project, item = lookup.project, plain(past["item_id"])
+    if past["grade"] == DISLIKED:
+        return "Disliked, so it is never listed.", True
+    if past["grade"] == LEFT:
+        return (
+            f"Started on {past['first_viewed']} as {item} and left early, so it may be listed again.",
+            False,
+        )
+    if not project.ranking.repeats:
+        return f"Seen: first viewed on {past['first_viewed']} as {item}, so it is never listed.", True
+    viewed = f"on {past['days']:,} day{'s' * (past['days'] > 1)}, last on {past['last_viewed']}"
+    if past["last_viewed"] > last_rested_day(project, lookup.tables.cutoff):
+        return f"Resting: viewed {viewed}, and [ranking] rest_days is {project.ranking.rest_days}.", True
+    return f"Viewed {viewed}. It may be listed again.", False
 
 
 def _barring_rule(lookup: Lookup, user: Row, item: Row) -> str | None:
@@ -50,10 +71,10 @@ def _barring_rule(lookup: Lookup, user: Row, item: Row) -> str | None:
 
 
 def _journey(ranking: Ranking, series: str, name: str) -> Iterator[str]:
-    """Follow an eligible, unseen title through retrieval, the ranker and the re-ranker."""
+    """Follow a title that the user may get through retrieval, the ranker and the re-ranker."""
     count, size = len(ranking.candidates), len(ranking.listed)
     if series not in ranking.candidates:
-        yield f"Not retrieved: the title is eligible and unseen, but no route put it among the {count} candidates."
+        yield f"Not retrieved: the user may get the title, but no route put it among the {count} candidates."
         return
     place, offered = ranking.place(series), ranking.candidates[series]["item_id"]
     if name not in (series, offered):

@@ -27,7 +27,8 @@ def eligible_items(
 
 
 @cutoff_asset(
-    group="retrieval", checks=[NOTHING_AFTER_CUTOFF, unique_keys("history_rows", "user_code", "viewed_code")]
+    group="retrieval",
+    checks=[NOTHING_AFTER_CUTOFF, unique_keys("history_rows", "user_code", "viewed_code", "at_ms")],
 )
 def user_histories(
     db: Connection,
@@ -37,7 +38,7 @@ def user_histories(
     catalog: SourceTable | None,
     users: SourceTable | None,
 ) -> Table:
-    """Each user's first view of each item, up to the cutoff."""
+    """What each user has viewed up to the cutoff, with its grade and how often, where the project counts those."""
     return write_histories(db, project, cutoff)
 
 

@@ -52,6 +52,7 @@ def experiment_report(
     store: Store,
     cutoff: date,
     views: SourceTable,
+    catalog: SourceTable | None,
     users: SourceTable | None,
     impressions: SourceTable | None,
     events: SourceTable | None,

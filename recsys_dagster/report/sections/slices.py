@@ -7,7 +7,12 @@ from recsys_dagster.report.results import BASELINES, HEADLINE, Results, widest
 
 TITLE = "For whom is it worse?"
 ORDER = 30
-KINDS = {"history": "Titles in the user's history", "newness": "Age of the title", "genre": "Genre"}
+KINDS = {
+    "history": "Titles in the user's history",
+    "newness": "Age of the title",
+    "genre": "Genre",
+    "grade": "Grade of the view",
+}
 
 
 def content(results: Results) -> dict[str, Any] | None:
