@@ -22,6 +22,8 @@ SHAPES = ("warehouse", "event-log", "views-only", "tv")
 @click.option("--views", type=click.IntRange(min=1), default=60_000, help="Roughly.")
 @click.option("--days", type=click.IntRange(1, 365), default=70)
 @click.option("--language", type=click.Choice(["en", "ja"]), default="en")
+@click.option("--grades", is_flag=True, help="Add the share watched, ratings, likes and dislikes.")
+@click.option("--repeats", is_flag=True, help="Let viewers come back to favourites, and list those again.")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
 def command(folder: Path, shape: str, **size: Any) -> None:
     """Write a simulated service and its project file into a new FOLDER."""
@@ -34,6 +36,8 @@ def command(folder: Path, shape: str, **size: Any) -> None:
             f"{folder} is not empty. Name a new folder, so that no file is overwritten."
         )
     service = Service(**size)
+    if shape == "tv" and (service.grades or service.repeats):
+        raise click.UsageError("--grades and --repeats go with any shape but tv.")
     if shape == "warehouse":
         project_file = write_warehouse(service, folder)
     elif shape == "tv":

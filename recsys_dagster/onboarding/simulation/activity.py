@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from recsys_dagster.onboarding.simulation.reactions import Habits, reactions
 from recsys_dagster.onboarding.simulation.service import DEVICES, OFFERS, SECONDS_A_DAY, SURFACES
 from recsys_dagster.onboarding.simulation.world import UNPLAYABLE, World
 
@@ -18,19 +19,20 @@ def daily_logs(world: World, impressions: bool) -> Iterator[tuple[pa.Table, pa.T
     """Yield each day's views and impressions. Without impressions, that table is empty.
 
     Both have `profile_id`, `series_id`, `service_type`, `at` and `device`; impressions also have
-    `position` and `surface`.
+    `position` and `surface`, and views the columns of `reactions` if the service has grades.
     """
     service = world.service
     choices_a_day = service.views / service.days / PLAYABLE_SHARE
-    previous = np.full(service.users, -1)
+    previous, habits = np.full(service.users, -1), Habits(world)
     for day in range(service.days):
         random = service.random("activity", day)
         viewers, seconds = _visits(world, day, choices_a_day, random)
         rewatches = (previous[viewers] >= 0) & (random.random(len(viewers)) < REWATCH_SHARE)
         titles = np.where(rewatches, previous[viewers], world.choose(viewers, day, random))
+        titles = habits.prevail(viewers, titles, day) if service.repeats else titles
         previous[viewers] = titles
         shown, followed = _rows(world, day, choices_a_day * ROWS_SHOWN_PER_VIEW * impressions, random)
-        yield pa.concat_tables([_log(world, day, viewers, titles, seconds), followed]), shown
+        yield pa.concat_tables([_log(world, day, viewers, titles, seconds, "sought"), followed]), shown
 
 
 def _visits(world: World, day: int, expected: float, random: np.random.Generator) -> tuple[np.ndarray, ...]:
@@ -64,11 +66,13 @@ def _rows(world: World, day: int, expected: float, random: np.random.Generator) 
     shown = shown.append_column("position", pa.array(positions)).append_column("surface", surfaces)
     viewed = world.respond(viewers, titles, positions, day, random)
     a_minute_later = np.minimum(seconds[viewed] + 60, SECONDS_A_DAY - 1)
-    return shown, _log(world, day, viewers[viewed], titles[viewed], a_minute_later)
+    return shown, _log(world, day, viewers[viewed], titles[viewed], a_minute_later, "shown")
 
 
-def _log(world: World, day: int, viewers: np.ndarray, titles: np.ndarray, seconds: np.ndarray) -> pa.Table:
-    """Return the playable pairs as rows of a log."""
+def _log(
+    world: World, day: int, viewers: np.ndarray, titles: np.ndarray, seconds: np.ndarray, found: str = ""
+) -> pa.Table:
+    """Return the playable pairs as rows of a log. For views, `found` says how the titles were come by."""
     offers = world.offer(viewers, titles, day)
     viewers, titles, offers, seconds = (
         column[offers != UNPLAYABLE] for column in (viewers, titles, offers, seconds)
@@ -81,4 +85,6 @@ def _log(world: World, day: int, viewers: np.ndarray, titles: np.ndarray, second
         "at": world.service.instants(day * SECONDS_A_DAY + seconds),
         "device": pa.array(DEVICES).take((world.viewers.device[viewers] + away) % len(DEVICES)),
     }
+    if found and world.service.grades:
+        columns |= reactions(world, viewers, titles, day, found)
     return pa.table(columns)

@@ -1,18 +1,23 @@
 """The project that is used when none is named."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
-from recsys_dagster.onboarding.simulation.export import write_warehouse
+from recsys_dagster.onboarding.simulation.export import write_event_log, write_warehouse
 from recsys_dagster.onboarding.simulation.service import Service
 
-DEMO = Service()
+DEMO = Service(grades=True)
 
 
 def write_demo(folder: Path) -> Path:
     return write_warehouse(DEMO, folder)
+
+
+def write_habits(folder: Path) -> Path:
+    return write_event_log(replace(DEMO, repeats=True), folder)
 
 
 def demo_project(folder: Path, write: Callable[[Path], Path] = write_demo) -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 from string import Template
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
@@ -20,6 +21,8 @@ MODELS = {
     "en": "sentence-transformers/all-MiniLM-L6-v2",
     "ja": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
+GRADING = '\nwatched = "watched_share"\nrating = "rating"\nrating_grades = [3, 4, 5]'
+ACTIONS = '\naction = "action"\nactions = { play = 0, like = 3, dislike = -1 }'
 VIEW_KEY = ["profile_id", "series_id", "service_type"]
 
 
@@ -34,8 +37,10 @@ def write_warehouse(service: Service, folder: Path) -> Path:
         impressions = _Appender(folder / "impressions.parquet", stack)
         for day, (views, shown) in enumerate(track(daily_logs(world, True), "simulating", service.days)):
             impressions.write(shown.rename_columns({"at": "shown_at"}))
+            views = views.filter(pc.field("watched_share") >= 0.25) if service.grades else views
+            views = views.select(VIEW_KEY + ["watched_share", "rating"] * service.grades)
             today = pa.repeat(service.date_of(day), len(views))
-            views_so_far.append(views.select(VIEW_KEY).append_column("last_viewing_date", today))
+            views_so_far.append(views.append_column("last_viewing_date", today))
             if day in service.dump_days:
                 views_so_far = [_last_views(views_so_far)]
                 dated = f"snapshot_date={service.date_of(day)}"
@@ -82,9 +87,11 @@ class _Appender:
 
 def _last_views(views: list[pa.Table]) -> pa.Table:
     """Keep each viewer's latest date for a title and offer: a re-watch overwrites the earlier one."""
-    grouped = pa.concat_tables(views).group_by(VIEW_KEY, use_threads=False)
-    latest = grouped.aggregate([("last_viewing_date", "max")])
-    return latest.rename_columns({"last_viewing_date_max": "last_viewing_date"})
+    rows = pa.concat_tables(views, promote_options="default")
+    kept = {"last_viewing_date": "max", "watched_share": "max", "rating": "last"}
+    kept = {column: how for column, how in kept.items() if column in rows.column_names}
+    latest = rows.group_by(VIEW_KEY, use_threads=False).aggregate(list(kept.items()))
+    return latest.rename_columns({f"{column}_{how}": column for column, how in kept.items()})
 
 
 def _made(folder: Path) -> Path:
@@ -96,10 +103,13 @@ def write_project(service: Service, folder: Path, *parts: str) -> Path:
     """Write the project file last, so that its presence means that the data is whole."""
     templates = Path(__file__).with_name("templates")
     text = "\n".join((templates / f"{part}.toml").read_text(encoding="utf-8") for part in ("top", *parts))
+    text += "\n[ranking]\nrepeats = true\n" * service.repeats
+    grading = GRADING + ACTIONS * (parts[0] != "warehouse")
     values = {
         **vars(service),
         "timezone": service.timezone,
         "model": MODELS[service.language],
+        "grading": grading * service.grades,
         "shape": parts[0].replace("_", " "),
     }
     with atomically(folder / "project.toml") as temporary:

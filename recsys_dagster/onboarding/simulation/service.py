@@ -29,6 +29,10 @@ class Service:
     language: Literal["en", "ja"] = "en"
     start: date = date(2025, 3, 1)
     horizon_days: int = 7
+    grades: bool = False
+    """Whether the log says how much was watched, and has ratings, likes and dislikes."""
+    repeats: bool = False
+    """Whether viewers keep coming back to a few favourites."""
 
     @property
     def timezone(self) -> str:
