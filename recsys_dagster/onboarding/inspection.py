@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from recsys_dagster.dataset.eligibility import define_item_rules
+from recsys_dagster.onboarding.feedback_summary import feedback_lines
 from recsys_dagster.onboarding.llm_estimate import estimate_lines
 from recsys_dagster.project import Project
 from recsys_dagster.sources.completeness import complete_through
@@ -29,6 +30,8 @@ def inspect_sources(project: Project, store: Store, cutoff: date | None = None) 
         for mapping in mappings(project):
             lines += ["", f"{mapping.heading} {mapping.section.path}".strip()]
             lines += [f"  {line}" for line in _describe(db, mapping, drafts[mapping.asset].table)]
+            if mapping.asset == "views":
+                lines += [f"  {line}" for line in feedback_lines(db, project)]
         cutoff = cutoff or latest
         if "views" in drafts:
             db.execute(

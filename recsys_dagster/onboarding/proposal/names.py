@@ -18,6 +18,9 @@ _ID = "(_?(id|key|no|number|code|uuid))"
 _WHEN = "(_(at|on|date|time|utc))*"
 _RIGHTS = "(publish|avail(able|ability)?|licen[cs](e|ed|ing)|rights|valid|window)"
 _PLACE = "(regions?|territor(y|ies)|countr(y|ies)|markets?|geos?)(_(codes?|iso|list))?"
+_PLAYED = "(watch|play|view|listen|read)(ed|back|ing)?"
+_SHARE = "(share|ratio|rate|fraction|percent(age)?|pct)"
+_UNIT = "(ms|milliseconds|s|secs?|seconds|mins?|minutes)"
 _IS = "(is_?)?"
 _FLAG = "(_(flag|flg|yn))?"
 
@@ -65,6 +68,16 @@ _LOG = {
     ],
     "extra_kind": ["supplemental_video_type|extra_type"],
     "quantity": ["quantity|qty"],
+    "rating": [
+        "((user|star|my|review|book|movie)_)?(rating|stars?)(_value)?", "((user|review)_)?score|overall|vote|評価"
+    ],
+    "share_watched": [
+        f"{_PLAYED}_{_SHARE}", f"{_SHARE}_({_PLAYED}|completed?)", f"(completion|progress)(_{_SHARE})?|視聴率",
+    ],
+    "time_watched": [
+        f"{_PLAYED}_?(time|duration|length)(_{_UNIT})?", f"{_PLAYED}_{_UNIT}", f"({_UNIT}|time|duration)_{_PLAYED}",
+        f"(position|progress)_{_UNIT}|seconds|視聴時間",
+    ],
 }  # fmt: skip
 
 _TABLES = {

@@ -8,9 +8,10 @@ from recsys_dagster.onboarding.proposal.answers import Answers, Keys
 from recsys_dagster.onboarding.proposal.availability import availability, status_columns
 from recsys_dagster.onboarding.proposal.cards import card_columns, has_words, public_columns
 from recsys_dagster.onboarding.proposal.casting import Cast
+from recsys_dagster.onboarding.proposal.feedback import rating_keys, watched_keys
 from recsys_dagster.onboarding.proposal.names import first_named, named, snake_case
 from recsys_dagster.onboarding.proposal.ratings import rating_columns, user_columns
-from recsys_dagster.onboarding.proposal.real_views import views_condition
+from recsys_dagster.onboarding.proposal.real_views import views_keys
 from recsys_dagster.onboarding.proposal.regions import region_columns, region_rule, window
 from recsys_dagster.onboarding.proposal.separators import separators
 from recsys_dagster.onboarding.proposal.series import series_keys
@@ -27,6 +28,12 @@ def source_sections(cast: Cast, answers: Answers) -> dict[str, Keys]:
         sections["views"] = _log(cast.views, answers, is_views=True)
     if cast.items:
         sections["items"] = _items(cast.items, cast, answers)
+    if cast.views:
+        duration = answers.get("items.duration", sections.get("items", {}).get("duration"))
+        watched = watched_keys(cast.views, cast.items, duration, answers)
+        sections["views"] |= (
+            views_keys(cast.views, answers, bool(watched)) | rating_keys(cast.views, answers) | watched
+        )
     if cast.rights:
         sections["rights"] = _keyed(cast.rights, "item", answers) | window(cast.rights, "rights", answers)
     if cast.users:
@@ -94,7 +101,6 @@ def _log(log: Log, answers: Answers, is_views: bool) -> Keys:
         "item": _key(log.item),
         "last_time" if overwritten else "time": log.time.name,
         **{role: first_named(flat, role) for role in context},
-        "where": views_condition(log, answers) if is_views else None,
     }
 
 

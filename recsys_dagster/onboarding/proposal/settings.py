@@ -1,4 +1,4 @@
-"""Propose the settings that follow from the data: the horizon, the model and the zone."""
+"""Propose the settings that follow from the data: the horizon, repeats, the model and the zone."""
 
 from datetime import date
 
@@ -11,6 +11,7 @@ from recsys_dagster.store import Connection, literal
 
 HORIZONS = (1, 3, 7, 14, 30, 90)
 ENOUGH_USERS = 100  # fewer make a window's metrics too noisy to compare
+CLEAR_HABIT = 0.15  # of views: so many more are repeats than chance would make
 ENOUGH_WINDOWS = 6  # to train on, validate and evaluate
 
 
@@ -23,9 +24,11 @@ def pace(db: Connection, views: Log, time_format: str | None) -> tuple[date | No
     if time_format:
         readings.insert(0, f"try_strptime({views.time.sql}, {literal(time_format)})")
     db.execute(f"""
-        create temp table visits as
-        select distinct {views.user.sql} as user_id, coalesce({", ".join(readings)})::date as day
-        from {views.table.relation} where day between '1971-01-02' and today()""")
+        create temp table plays as
+        select distinct {views.user.sql} as user_id, {views.item[0].sql} as item_id,
+            coalesce({", ".join(readings)})::date as day
+        from {views.table.relation} where day between '1971-01-02' and today();
+        create temp table visits as select distinct user_id, day from plays""")
     first, last, users = db.execute(
         "select min(day), max(day), count(distinct user_id) from visits"
     ).fetchall()[0]
@@ -39,6 +42,14 @@ def pace(db: Connection, views: Log, time_format: str | None) -> tuple[date | No
     days, returning, gap = next((row for row in rows if row[1] >= wanted and row[0] >= row[2]), rows[-1])
     why = f"About {returning:,.0f} users come back in such a window; the usual gap in days is {gap:g}."
     return first, days, why
+
+
+def habit(db: Connection) -> str | None:
+    """Return why lists should repeat titles, if users clearly come back to them. `pace` has been called."""
+    [(share, by_chance)] = db.execute(query("onboarding/habit")).fetchall()
+    if not share or share - by_chance < CLEAR_HABIT:
+        return None
+    return f"{share:.0%} of views repeat one of an earlier day. Remove this key to list only new titles."
 
 
 def is_japanese(texts: list[Column]) -> bool:

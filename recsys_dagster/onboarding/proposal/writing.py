@@ -14,7 +14,7 @@ from recsys_dagster.onboarding.proposal.answers import Answers, Keys
 from recsys_dagster.onboarding.proposal.casting import Cast, cast_tables
 from recsys_dagster.onboarding.proposal.names import named
 from recsys_dagster.onboarding.proposal.sections import source_sections
-from recsys_dagster.onboarding.proposal.settings import embedding_model, is_japanese, pace
+from recsys_dagster.onboarding.proposal.settings import embedding_model, habit, is_japanese, pace
 from recsys_dagster.onboarding.proposal.survey import survey
 from recsys_dagster.project import Project
 from recsys_dagster.project.reference import sections
@@ -31,6 +31,10 @@ REASONS = {
     "timezone": "A guess. Days end in this zone, and times without a zone are read in it.",
     "first_cutoff": "The date of the first view.",
     "views.time_format": "A guess, since the year has two digits. Check the order of day and month.",
+    "views.rating_grades": "A guess from the scale: the least for viewed, liked and loved. Lower is a dislike.",
+    "views.watched_grades": "A guess: the least that counts as viewed, and then as finished. Less is a skip.",
+    "views.watched_per_duration": "A guess: this many units of watched make one of [items] duration.",
+    "views.actions": "A guess. -1 is a dislike, 0 at most a start, 1 a view, 2 finished or liked, 3 loved.",
     "labels.source": "There is no log, so an LLM labels.",
     "users.generate": "There are no profiles, so simulated ones stand in.",
 }
@@ -102,6 +106,9 @@ def _propose(db: Connection, cast: Cast, answers: Answers) -> tuple[dict[str, Ke
         top |= {"first_cutoff": first or today - timedelta(days=365), "horizon_days": horizon}
         if not first:
             reasons["first_cutoff"] = "Set it to the log's first date."
+        is_episodic = items.get("series") or re.search("series|show|program", cast.views.item[0].name.lower())
+        if not is_episodic and (why := habit(db)):  # going on with a show is no repeat
+            document["ranking"], reasons["ranking.repeats"] = {"repeats": True}, why
         if not named([cast.views.user], "user"):
             reasons["views.user"] = "A guess. It must name a person, and not an order or a visit."
     elif cast.items:
