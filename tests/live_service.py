@@ -106,6 +106,13 @@ def consume(root: Workspace | Path | str, **storage_options) -> tuple[dict, list
     return manifest, rows
 
 
+def part_of(workspace: Workspace, key: str) -> list[dict]:
+    """Return the rows of another part of the Parquet set in force, such as `similar`."""
+    folder, shards = live_set(workspace), consume(workspace)[0][key]
+    files = [folder / shard["path"] for shard in (shards if isinstance(shards, list) else [shards])]
+    return [row for file in files for row in pq.ParquetFile(file).read().to_pylist()]
+
+
 def lists_of(rows: list[dict]) -> dict[str | None, list[tuple[str, str]]]:
     """Return each user's series and offers in rank order; the default list is under None."""
     lists = {}

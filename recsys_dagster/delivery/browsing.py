@@ -8,7 +8,8 @@ from datetime import date
 import duckdb
 
 from recsys_dagster.errors import UserError, suggestion
-from recsys_dagster.lists.blocking import hide_blocked
+from recsys_dagster.lists.blocking import blocked_ids, define_blocked, hide_blocked
+from recsys_dagster.lists.similar_items import close_up_neighbours
 from recsys_dagster.project import Project
 from recsys_dagster.store.connection import Connection, identifier
 from recsys_dagster.store.home import SOURCES, Store
@@ -74,6 +75,9 @@ def browsing(project: Project, store: Store, cutoff: date | None) -> Iterator[Br
         define_serving_log(db, store)
         if "recommendations" in assets:
             hide_blocked(db, project, cutoff)
+        if "similar_items" in assets and blocked_ids(project):
+            define_blocked(db, project)
+            close_up_neighbours(db, project, "from neighbour_titles")
         yield Browser(db, store, cutoff, assets)
 
 

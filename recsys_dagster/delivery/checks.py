@@ -5,8 +5,9 @@ from glob import escape
 
 import duckdb
 
-from recsys_dagster.delivery.lists import attach_inputs, broken_rules
+from recsys_dagster.delivery.lists import attach_lists, broken_rules
 from recsys_dagster.delivery.manifest import Manifest
+from recsys_dagster.delivery.page import define_page_in_force, page_breaks
 from recsys_dagster.delivery.period import Period
 from recsys_dagster.errors import UserError
 from recsys_dagster.lists.blocking import define_blocked
@@ -34,7 +35,11 @@ def list_problems(
             f"they cover {manifest.users:,} users, and those in force {replaced.users:,}. "
             f"If that is right, use `recsys publish --cutoff {manifest.cutoff} --allow-fewer-users`."
         )
-    return {"rules_hold": broken_rules(db, project, manifest.cutoff, period), "enough_users": too_few}
+    breaks = [
+        broken_rules(db, project, manifest.cutoff, period),
+        *page_breaks(db, project, manifest.cutoff, period),
+    ]
+    return {"rules_hold": ", ".join(filter(None, breaks)) or None, "enough_users": too_few}
 
 
 def covers_far_fewer(project: Project, manifest: Manifest, replaced: Manifest) -> bool:
@@ -53,7 +58,7 @@ def breaks_in_force(
     for cutoff in (latest.cutoff, *built):
         with connect(project) as db:
             try:
-                tables = attach_inputs(db, project, store, cutoff)
+                tables = attach_lists(db, project, store, cutoff)
                 db.execute(query("delivery/lists_in_force").format(file=file))
             except UserError, duckdb.Error:
                 continue
@@ -61,12 +66,14 @@ def breaks_in_force(
                 db.execute("""alter view views rename to named_views;
                               create temp view views as select * replace (null::text as user_id) from named_views""")
             define_blocked(db, project)
+            define_page_in_force(db, store, latest.publication)
             [(blocked,)] = db.execute(
                 "select count(*) from lists semi join blocked_series using (series)"
             ).fetchall()
             breaks = [
                 broken_rules(db, project, latest.cutoff, period),
                 blocked and f"{blocked:,} rows are blocked",
+                *page_breaks(db, project, latest.cutoff, period),
             ]
             return ", ".join(filter(None, breaks)) or None
     return None

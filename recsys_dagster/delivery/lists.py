@@ -12,7 +12,7 @@ from recsys_dagster.lists.blocking import PLAIN_REASON, blocked_ids, define_bloc
 from recsys_dagster.lists.rule_check import complaint, rule_breaks
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection, Store, literal
+from recsys_dagster.store import Connection, Store, has_table, literal
 from recsys_dagster.store.forgotten import define_is_forgotten
 from recsys_dagster.store.table import Table, attach
 
@@ -22,6 +22,14 @@ PEOPLE = (
 
 
 def attach_inputs(db: Connection, project: Project, store: Store, cutoff: date) -> dict[str, Table]:
+    """Attach all that a set is made from. The first release built nothing but lists."""
+    tables = attach_lists(db, project, store, cutoff)
+    if not tables["recommendations"].is_of_first_release:
+        tables["similar_items"] = attach(db, store, "similar_items", cutoff)
+    return tables
+
+
+def attach_lists(db: Connection, project: Project, store: Store, cutoff: date) -> dict[str, Table]:
     """The rules and the users are read as they stand today; all else as of the cutoff."""
     today = project.today()  # a dump that is dated later is not in force yet
     dates = {
@@ -49,7 +57,7 @@ def define_lists(db: Connection, project: Project, store: Store, cutoff: date, p
     define_blocked(db, project)
     define_barred(db, project, cutoff)
     db.execute(query("delivery/usual_lists"))
-    if db.execute("select 1 from duckdb_views() where view_name = 'premieres'").fetchall():
+    if has_table(db, "premieres"):
         db.execute(query("delivery/with_premieres").format(cap=project.ranking.max_per_genre or "null"))
     db.execute("""create temp view offered as
                   select *, null::text as experiment, null::text as arm from usual_lists""")

@@ -42,7 +42,9 @@ class Manifest(BaseModel):
     """The list for a user who is in no shard, and of whom nothing is known."""
     audience_lists: Shard | None = None
     """The same for each age, offers and region, where the project has such rules."""
+    similar: list[Shard] = []
+    """Each title's neighbours."""
 
     @property
     def files(self) -> list[Shard]:
-        return [*self.shards, *filter(None, [self.default_list, self.audience_lists])]
+        return [*self.shards, *filter(None, [self.default_list, self.audience_lists]), *self.similar]

@@ -10,6 +10,7 @@ from recsys_dagster.delivery.in_force import InForce, damaged_files, find_in_for
 from recsys_dagster.delivery.lists import attach_inputs, define_lists, list_figures, list_notes, lists_version
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.ownership import mark_at, owner_mark, refuse_unless_owner
+from recsys_dagster.delivery.page import define_page
 from recsys_dagster.delivery.period import Period, next_period, period_of
 from recsys_dagster.delivery.serving_log import entry_of, log_rows
 from recsys_dagster.delivery.shards import write_set
@@ -158,6 +159,7 @@ class _Publisher:
                 return
 
             define_lists(db, project, store, cutoff, period)
+            define_page(db, project)
             figures = list_figures(db, project)
             manifest.users, manifest.rows = figures["users"], figures["rows"]
             problems = list_problems(db, project, period, manifest, None if allow_fewer_users else latest)

@@ -2,15 +2,16 @@
 
 import hashlib
 import math
+from functools import partial
 
 from recsys_dagster.delivery.destination import Destination
 from recsys_dagster.delivery.manifest import Manifest, Shard
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection, literal
+from recsys_dagster.store import Connection, fetch_value, has_table, literal
 from recsys_dagster.store.activity import scratch_folder
 from recsys_dagster.store.item_columns import AUDIENCE, listed_columns
 
-USERS_PER_SHARD = 100_000
+KEYS_PER_SHARD = 100_000  # users or titles
 DETAILS = "join (select item_id, key, carried from items_now) using (item_id)"
 COPY_OPTIONS = {"parquet": "format parquet, compression zstd", "jsonl": "format json"}
 
@@ -20,19 +21,40 @@ def write_set(db: Connection, project: Project, destination: Destination, manife
     item = listed_columns(project)
     arm = ", experiment, arm" if project.experiment else ""
     source = f"lists {DETAILS}"
-    count = math.ceil(manifest.users / USERS_PER_SHARD)
     listed = f"select user_id, {item}{arm} from {source} where user_id is not null"
     manifest.columns = {name: kind for name, kind, *_ in db.execute(f"describe {listed}").fetchall()}
-    for number in range(count):
-        rows = f"{listed} and hash(user_id) % {count} = {number} order by user_id, rank"
-        manifest.shards.append(upload_shard(db, destination, manifest, f"lists-{number:05}", rows))
+    upload = partial(_upload_in_shards, db, destination, manifest)
+    manifest.shards = upload("lists", listed, manifest.users, "user_id", "rank")
     rows = f"select {item} from {source} where user_id is null order by rank"
     manifest.default_list = upload_shard(db, destination, manifest, "default", rows)
     if db.execute("select 1 from default_audiences where audience > 0").fetchall():
         columns = f"{', '.join(AUDIENCE)}, {listed_columns(project, AUDIENCE)}"
         rows = f"select {columns} from audience_lists {DETAILS} order by audience, rank"
         manifest.audience_lists = upload_shard(db, destination, manifest, "audiences", rows)
+    if has_table(db, "similar_items"):
+        titles = fetch_value(db, "select count(item_id) from neighbour_terms")
+        manifest.similar = upload("similar", "from similar_items", max(titles, 1), "series", "rank")
     destination.write_manifest(manifest)
+
+
+def _upload_in_shards(
+    db: Connection,
+    destination: Destination,
+    manifest: Manifest,
+    stem: str,
+    rows: str,
+    keys: int,
+    key: str,
+    order: str,
+) -> list[Shard]:
+    count = math.ceil(keys / KEYS_PER_SHARD)
+    part = f"from ({rows}) where hash({key}) % {count} = "
+    return [
+        upload_shard(
+            db, destination, manifest, f"{stem}-{number:05}", f"{part}{number} order by {key}, {order}"
+        )
+        for number in range(count)
+    ]
 
 
 def upload_shard(db: Connection, destination: Destination, manifest: Manifest, stem: str, rows: str) -> Shard:

@@ -12,6 +12,7 @@ from recsys_dagster.project.sources import FEEDBACK, Views
 from recsys_dagster.store import Connection, literal
 
 NO_USERS = "select '' as user_id, 0 as age, [''] as offers, '' as region where false"
+NO_LISTS = "(select '' as user_id, '' as item_id where false)"
 NO_AUDIENCES = "(select 0 as audience, '' as item_id, 0 as age, [''] as offers, '' as region where false)"
 NO_LICENCES = "select '' as item_id, [''] as regions where false"
 
@@ -64,11 +65,20 @@ def rule_breaks(
         has_offers=bool(items and items.offer),
         needs_licence=rights is not None,
     )
-    if project.views:
+    if project.views and lists != NO_LISTS:
         _define_views(db, project.views)
         again = {"repeats": project.ranking.repeats, "rest_days": project.ranking.rest_days}
         breaks |= count("seen", cutoff=cutoff, lists_cutoff=lists_cutoff or cutoff, **again)
     return {rule: rows for rule, rows in breaks.items() if rows}
+
+
+def neighbour_breaks(
+    db: Connection, project: Project, cutoff: date, instant: datetime, until: datetime | None = None
+) -> dict[str, int]:
+    """The same for `listed_neighbours`, which are for anyone whom their own rows describe."""
+    db.execute(f"create or replace temp table checked_neighbours as {_query('neighbours')}")
+    breaks = rule_breaks(db, project, cutoff, instant, NO_LISTS, until, "checked_neighbours")
+    return {rule: rows for rule, rows in breaks.items() if not rule.startswith("not_first")}
 
 
 def _define_views(db: Connection, views: Views) -> None:

@@ -30,6 +30,7 @@ class Run(NamedTuple):
     training_set: Table
     ranker: TrainedRanker
     recommendations: Table
+    similar_items: Table
     outcomes: Table | None
     metrics: Metrics
     judge_scores: JudgeScores | None

@@ -3,7 +3,7 @@
 from recsys_dagster.store.checks import Check
 from recsys_dagster.store.connection import Connection, connect, identifier, literal
 from recsys_dagster.store.home import Store, Workspace
-from recsys_dagster.store.queries import append, create, fetch_rows, fetch_value
+from recsys_dagster.store.queries import append, create, fetch_rows, fetch_value, has_table
 from recsys_dagster.store.table import SourceTable, Table
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "create",
     "fetch_rows",
     "fetch_value",
+    "has_table",
     "identifier",
     "literal",
 ]

@@ -28,5 +28,10 @@ def fetch_value(db: Connection, sql: str, /, **parameters: object) -> Any:
     return db.execute(sql, parameters).fetchall()[0][0]
 
 
+def has_table(db: Connection, name: str) -> bool:
+    """Return whether a table or view of this name is attached or defined."""
+    return (name,) in db.execute("show tables").fetchall()
+
+
 def fetch_rows(db: Connection, sql: str, /, **parameters: object) -> list[Row]:
     return db.sql(sql, params=parameters).to_arrow_table().to_pylist()

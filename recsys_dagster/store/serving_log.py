@@ -24,6 +24,8 @@ from recsys_dagster.store.records import append_record, open_record, record_file
 Entry = dict[str, Any]
 IN_EVERY_ROW = ("publication", "cutoff", "published_at", "served_from", "model_id")
 ENTERED = (*IN_EVERY_ROW, "valid_until", "users", "rows", "owner", "builds")
+PAGE_LOGS = {"neighbour_log": "listed_neighbours"}
+"""What else is kept of a set, if it has that part, and the table that it is written from."""
 
 
 def publications(store: Store) -> list[Entry]:
@@ -51,8 +53,8 @@ def define_serving_log(db: Connection, store: Store, before: datetime | None = N
     db.execute(f"create or replace temp view serving_log as ({columns}) {logged if files else ''}")
 
 
-def rows_file(store: Store, publication: str) -> Path:
-    return store.records / "serving_log" / f"{publication}.parquet"
+def rows_file(store: Store, publication: str, kind: str = "serving_log") -> Path:
+    return store.records / kind / f"{publication}.parquet"
 
 
 def enter(store: Store, entry: Entry) -> None:
@@ -88,6 +90,9 @@ def log_faults(store: Store) -> list[str]:
     for publication in entries:
         try:
             _readable_rows(store, publication)
+            for file in filter(Path.exists, (rows_file(store, publication, kind) for kind in PAGE_LOGS)):
+                with open_record(file):
+                    pass
         except UserError as error:
             faults.append(str(error))
     return faults

@@ -139,13 +139,12 @@ def test_what_is_unknown_is_named(built):
     assert "--user, --item or both" in show(built, status=2)
 
 
-def test_without_a_catalogue_neighbours_are_those_viewed_together(tmp_path):
-    workspace = services.build(services.event_log(tmp_path, catalogue=False), up_to=["eligible_items"])
-    [(item,)] = services.rows(workspace, "select mode(item_id) from views")
-    page = show(workspace, "--item", item, "--cutoff", str(services.CUTOFF))
-    _, other, shared = page.partition("Neighbours by viewers")[2].splitlines()[3].split()
-    both = " intersect ".join(f"select user_id from views where item_id = '{one}'" for one in (item, other))
-    assert int(shared) == len(services.rows(workspace, both))
+def test_an_item_page_has_its_published_neighbours(plain):
+    similar = services.rows(
+        plain, "select item_id, similar_item_id from similar_items order by item_id, rank limit 20"
+    )
+    lines = show(plain, "--item", similar[0][0]).partition("More like this")[2].splitlines()[3:23]
+    assert [line.split()[1] for line in lines] == [other for _, other in similar]
 
 
 def test_a_reader_has_a_profile_and_effects_that_add_up_to_the_score(news):

@@ -222,7 +222,7 @@ def test_a_crash_around_the_switch_leaves_the_log_true(live, monkeypatch, pointe
 
 
 def test_a_polling_consumer_always_sees_a_whole_set_and_old_sets_go(live, monkeypatch):
-    monkeypatch.setattr(shards, "USERS_PER_SHARD", 30)
+    monkeypatch.setattr(shards, "KEYS_PER_SHARD", 30)
     monkeypatch.setattr(destination, "KEPT_SETS", 4)
     sets = live.project.folder / "out" / "sets"
     (sets / "someone-elses").mkdir()

@@ -7,6 +7,8 @@ import duckdb
 
 from tests import services
 
+PAGE = ["recommendations", "similar_items"]
+
 
 def copy_project(project_file: Path, folder: Path) -> Path:
     """Copy the sources and the project file, without the store."""
@@ -37,3 +39,13 @@ def lists(workspace, cutoff=services.CUTOFF) -> list[tuple]:
 
 def built_lists(project_file: Path, cutoff=services.CUTOFF) -> list[tuple]:
     return lists(services.build(project_file, cutoff, up_to=["recommendations"]), cutoff)
+
+
+def whole_page(workspace, cutoff=services.CUTOFF) -> list[tuple]:
+    """Return the lists and all that goes out with them."""
+    tables = [name for name in PAGE if name in workspace.store.assets(cutoff)]
+    return [row for name in tables for row in services.rows(workspace, f"from {name} order by all", cutoff)]
+
+
+def built_page(project_file: Path, cutoff=services.CUTOFF) -> list[tuple]:
+    return whole_page(services.build(project_file, cutoff, up_to=PAGE), cutoff)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from tests import services
-from tests.pipeline.files import built_lists, copy_project, lists, rewrite
+from tests.pipeline.files import built_page, copy_project, rewrite, whole_page
 from tests.services import CUTOFF
 
 
@@ -24,11 +24,11 @@ def test_row_order_file_split_and_threads(built, tmp_path):
         impressions={"path": "impressions-*.parquet"},
         runtime={"threads": 1 if built.project.runtime.threads > 1 else 2},
     )
-    assert built_lists(project_file) == lists(built)
+    assert built_page(project_file) == whole_page(built)
 
 
 def test_other_cutoffs_built_before(built, tmp_path):
     project_file = copy_project(built.project.file, tmp_path / "other")
     for days in (7, -1):
-        built_lists(project_file, CUTOFF + timedelta(days=days))
-    assert built_lists(project_file) == lists(built)
+        built_page(project_file, CUTOFF + timedelta(days=days))
+    assert built_page(project_file) == whole_page(built)

@@ -8,7 +8,7 @@ import pytest
 from recsys_dagster.store import recipe
 from recsys_dagster.store.table import attach
 from tests import services
-from tests.pipeline.files import built_lists, copy_project, dumps_after, lists, rewrite
+from tests.pipeline.files import built_page, copy_project, dumps_after, rewrite, whole_page
 from tests.services import CUTOFF
 
 
@@ -46,13 +46,13 @@ def scramble_the_future(folder, cutoff):
 def lists_after(change, project_file, folder, cutoff=CUTOFF):
     changed = copy_project(project_file, folder)
     change(folder, cutoff)
-    return built_lists(changed, cutoff)
+    return built_page(changed, cutoff)
 
 
 @pytest.mark.parametrize("change", [delete_the_future, scramble_the_future])
 def test_with_text_rights_and_impressions(built, tmp_path, change):
     assert services.rows(built, "select count(*) > 0 from ranker where gain > 0") == [(True,)]
-    assert lists_after(change, built.project.file, tmp_path / "changed") == lists(built)
+    assert lists_after(change, built.project.file, tmp_path / "changed") == whole_page(built)
 
 
 @pytest.mark.parametrize(
@@ -65,9 +65,7 @@ def test_with_text_rights_and_impressions(built, tmp_path, change):
 )
 def test_other_seeds_and_cutoffs(tmp_path, simulate, seed, change):
     project_file, cutoff = simulate(tmp_path / "whole", seed=seed), CUTOFF - timedelta(days=7 + seed)
-    assert lists_after(change, project_file, tmp_path / "changed", cutoff) == built_lists(
-        project_file, cutoff
-    )
+    assert lists_after(change, project_file, tmp_path / "changed", cutoff) == built_page(project_file, cutoff)
 
 
 @pytest.mark.parametrize(
@@ -93,6 +91,4 @@ def test_a_planted_leak_is_caught(tmp_path, monkeypatch, source, misdated, chang
         services.warehouse(tmp_path / "whole", days=14, views=1500),
         services.TINY.date_of(6),
     )
-    assert lists_after(change, project_file, tmp_path / "changed", cutoff) != built_lists(
-        project_file, cutoff
-    )
+    assert lists_after(change, project_file, tmp_path / "changed", cutoff) != built_page(project_file, cutoff)

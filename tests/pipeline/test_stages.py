@@ -41,7 +41,9 @@ def test_a_setting_rebuilds_only_what_reads_it_and_leaves_no_stale_table(settled
     assert services.rows(open_workspace(settled), "from ranker where feature = 'idle_time'") == []
 
 
-@pytest.mark.parametrize(("part", "expected"), [("report", {"eval_report"}), ("lists", AFTER_LISTS)])
+@pytest.mark.parametrize(
+    ("part", "expected"), [("report", {"eval_report"}), ("lists", {*AFTER_LISTS, "similar_items"})]
+)
 def test_an_edit_rebuilds_only_the_stages_that_can_reach_it(settled, monkeypatch, part, expected):
     parts = digests._parts()
     monkeypatch.setattr(digests, "_parts", lambda: parts | {part: ("edited", parts[part][1])})

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from recsys_dagster.cli.show.lookup import Lookup, Row, label
 from recsys_dagster.cli.text import indented, plain, table
+from recsys_dagster.lists.similar_items import SHOWN
 from recsys_dagster.packaged import query
 
 NEIGHBOURS = 10
@@ -20,15 +21,16 @@ def item_page(lookup: Lookup, name: str) -> Iterator[str]:
     if lookup.project.has_text:
         yield from _card(lookup, item)
 
-    spaces = _spaces(lookup)
-    for space, vectors in spaces.items():
+    if "similar_items" in lookup.tables.assets:
+        similar = lookup.rows(query("cli/similar"), series=item["series"], count=SHOWN)
+        yield (
+            f"\nMore like this\n{table(similar, list(similar[0]))}" if similar else "\nIt has no neighbours."
+        )
+    for space, vectors in _spaces(lookup).items():
         near = lookup.rows(
             query("cli/neighbours").format(vectors=vectors), item=item["item_id"], count=NEIGHBOURS
         )
         yield from _neighbours(space, near, "it has no vector in this space, or is alone there")
-    if not spaces:
-        near = lookup.rows(query("cli/viewed_together"), item=item["item_id"], count=NEIGHBOURS)
-        yield from _neighbours("viewers", near, "its viewers have viewed nothing else")
 
 
 def broken_rule(item: Row) -> str | None:
