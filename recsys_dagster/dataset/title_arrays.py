@@ -19,7 +19,7 @@ def read_offers(db: Connection, title_count: int) -> Offers:
     items = np.full((len(audiences), title_count), NOT_OFFERED, np.int32)
     items[offered["audience"], offered["title_code"]] = offered["item_code"]
     rows = db.sql("from listable_rows").to_arrow_table()
-    names = rows.select(["item_code", "item_id", "series", "key", "carried"])
+    names = rows.select(["item_code", "item_id", "series", "title", "key", "carried"])
     return Offers(items, audiences, names, floats(rows["offer_rank"]), floats(rows["days_left"]))
 
 

@@ -43,7 +43,7 @@ class Offers:
     audiences: pa.Table
     """Each one's `age`, `offers` and `region`."""
     item_rows: pa.Table
-    """Each item's `item_id`, `series`, `key` and `carried` columns."""
+    """Each item's `item_id`, `series`, `title`, `key` and `carried` columns."""
     offer_rank: np.ndarray
     """Per item."""
     days_left: np.ndarray

@@ -8,11 +8,12 @@ from recsys_dagster.delivery import arms, shuffling
 from recsys_dagster.delivery.period import Period
 from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
-from recsys_dagster.lists.blocking import PLAIN_REASON, blocked_ids, define_blocked
+from recsys_dagster.lists.blocking import blocked_ids, define_blocked
 from recsys_dagster.lists.rule_check import complaint, rule_breaks
+from recsys_dagster.lists.sentences import reason_replaced
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.store import Connection, Store, has_table, literal
+from recsys_dagster.store import Connection, Store, has_table
 from recsys_dagster.store.forgotten import define_is_forgotten
 from recsys_dagster.store.table import Table, attach
 
@@ -62,7 +63,8 @@ def define_lists(db: Connection, project: Project, store: Store, cutoff: date, p
     db.execute("""create temp view offered as
                   select *, null::text as experiment, null::text as arm from usual_lists""")
     arms.define_offered(db, project, store, period.served_from)
-    db.execute(query("delivery/lists").format(list_size=project.list_size, plain=literal(PLAIN_REASON)))
+    unnamed = reason_replaced(project, "reason_series in (from unnamed)")
+    db.execute(query("delivery/lists").format(list_size=project.list_size, unnamed=unnamed))
     shuffling.shuffle_lists(db, project, period.served_from)
 
 
@@ -90,7 +92,9 @@ def broken_rules(db: Connection, project: Project, cutoff: date, period: Period)
 def lists_version(db: Connection, project: Project, tables: dict[str, Table], period: Period) -> str:
     """Return a digest of all that decides the lists, so that an unchanged set is not written again."""
     assert project.publish
-    settings = project.model_dump(include={"experiment", "exposure", "list_size", "items", "rights"})
+    settings = project.model_dump(
+        include={"experiment", "exposure", "list_size", "items", "rights", "reasons"}
+    )
     settings |= {"format": project.publish.format, "blocked": project.publish.blocked}
     # The clock alone changes the lists when a premiere's time comes.
     begun = [

@@ -9,10 +9,9 @@ from recsys_dagster.delivery.manifest import Manifest, Shard
 from recsys_dagster.project import Project
 from recsys_dagster.store import Connection, fetch_value, has_table, literal
 from recsys_dagster.store.activity import scratch_folder
-from recsys_dagster.store.item_columns import AUDIENCE, listed_columns
+from recsys_dagster.store.item_columns import AUDIENCE, DETAILS, listed_columns
 
 KEYS_PER_SHARD = 100_000  # users or titles
-DETAILS = "join (select item_id, key, carried from items_now) using (item_id)"
 COPY_OPTIONS = {"parquet": "format parquet, compression zstd", "jsonl": "format json"}
 
 

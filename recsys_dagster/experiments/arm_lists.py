@@ -53,8 +53,11 @@ def write_arm_lists(
             _define_simple_rows(db, arm, order, kept_ranks(project.list_size))
             if arm.path:
                 table.notes += _insert_outside_lists(db, project, cutoff, experiment, arm)
+            reasons = project.reasons.model_dump()
+            words = {"kinds": list(reasons), "sentences": list(reasons.values())}
             db.execute(
-                query("experiments/add_simple_rows"), {"arm": arm.name, "by_cosine": arm.system == COSINE}
+                query("experiments/add_simple_rows"),
+                {"arm": arm.name, "by_cosine": arm.system == COSINE, **words},
             )
     if ranker.served != "ranker" and any(arm.system == "ranker" for arm in experiment.arms):
         table.notes.append(
@@ -81,7 +84,7 @@ def _insert_outside_lists(
         read_outside_lists(db, project, str(arm.path), cutoff)
         define_item_rules(db, project, cutoff)
         define_barred(db, project, cutoff)
-        db.execute(query("experiments/add_outside_rows"), {"arm": arm.name})
+        db.execute(query("experiments/add_outside_rows"), {"arm": arm.name, "plain": project.reasons.for_you})
         [(users, without, short, viewers, viewers_without)] = db.execute(
             query("experiments/outside_coverage"), {"arm": arm.name, "list_size": project.list_size}
         ).fetchall()

@@ -2,13 +2,12 @@
 
 from datetime import date
 
+from recsys_dagster.lists.sentences import reason_replaced
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.sources.as_of import define_as_of
 from recsys_dagster.store import Connection, literal
-from recsys_dagster.store.item_columns import listed_columns
-
-PLAIN_REASON = "Recommended for you"
+from recsys_dagster.store.item_columns import DETAILS, listed_columns
 
 
 def blocked_ids(project: Project) -> tuple[str, ...]:
@@ -35,8 +34,7 @@ def hide_blocked(db: Connection, project: Project, cutoff: date) -> None:
     db.execute(
         query("lists/unblocked").format(
             columns=listed_columns(project),
-            plain=literal(PLAIN_REASON),
-            details="left join (select item_id, key, carried from items_now) using (item_id)"
-            * bool(project.items),
+            unnamed=reason_replaced(project, "reason_series in (from blocked_series)"),
+            details=DETAILS * bool(project.items),
         )
     )

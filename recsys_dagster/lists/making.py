@@ -115,7 +115,7 @@ class ListMaker:
         names = pc.coalesce(titles["title"], titles["series"])
         return {
             "items": self.titles.offers.item_rows,
-            "titles": titles.select(["title_code", "series"]).append_column("name", names),
+            "titles": titles.select(["title_code", "series", "item_id"]).append_column("name", names),
             "names": reason_names(list(self.routes)),
         }
 

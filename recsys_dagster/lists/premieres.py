@@ -17,7 +17,7 @@ from recsys_dagster.retrieval.routes import routes_of
 from recsys_dagster.sources.as_of import premieres_until
 from recsys_dagster.store.batches import append_all
 
-COLUMNS = "user_id, audience, series, rank, score, reason, reason_series"
+COLUMNS = "user_id, audience, series, rank, score, reason, reason_kind, reason_series, reason_item_id, reason_shared"
 
 
 def write_premieres(timeline: Timeline, today: Dataset, ranker: TrainedRanker) -> None:

@@ -7,7 +7,7 @@ from recsys_dagster.dataset.timeline import Timeline
 from recsys_dagster.lists.checks import list_problems
 from recsys_dagster.lists.making import ListMaker
 from recsys_dagster.lists.premieres import write_premieres
-from recsys_dagster.lists.reasons import reason_formats
+from recsys_dagster.lists.sentences import reason_formats
 from recsys_dagster.packaged import query
 from recsys_dagster.parallel import map_batches
 from recsys_dagster.progress import track
@@ -48,7 +48,7 @@ def write_recommendations(db: Connection, project: Project, cutoff: date, ranker
 
 def _spell_out(db: Connection, project: Project, maker: ListMaker) -> None:
     """The file keeps its own copy of what the codes stand for, so that it can be read alone."""
-    append(db, "reason_formats", reason_formats(list(maker.routes)))
+    append(db, "reason_formats", reason_formats(project, list(maker.routes)))
     for name, rows in maker.code_tables().items():
         append(db, f"ranked_{name}", rows)
     append(db, "default_audiences", maker.titles.offers.audiences)

@@ -3,16 +3,19 @@
 from recsys_dagster.project import Project
 from recsys_dagster.store.connection import identifier
 
-OWN = {"user_id", "item_id", "rank", "score", "reason", "series", "experiment", "arm"}
+REASON = ("reason_kind", "reason_item_id", "reason_shared")
+OWN = {"user_id", "item_id", "rank", "score", "reason", "series", "title", *REASON, "experiment", "arm"}
+DETAILS = "left join (select item_id, title, key, carried from items_now) using (item_id)"
 AUDIENCE = ("age", "offers", "region")
 
 
 def listed_columns(project: Project, beside: tuple[str, ...] = ()) -> str:
-    """Return SQL for them, over rows with the catalogue's `key` and `carried`. `beside` names any others."""
+    """Return SQL for them, over rows with the catalogue's DETAILS. `beside` names any others."""
     items = project.items
     key = items.key if items and len(items.key) > 1 else ()
     carried = carried_columns(project, beside, skipped=key)
-    return ", ".join(["item_id", *_spread("key", key, beside), "rank", "score", "reason", "series", *carried])
+    described = ["series", "title" if items else "null::text as title", *REASON, *carried]
+    return ", ".join(["item_id", *_spread("key", key, beside), "rank", "score", "reason", *described])
 
 
 def carried_columns(project: Project, beside: tuple[str, ...], skipped: tuple[str, ...] = ()) -> list[str]:

@@ -1,9 +1,12 @@
 """Files of the first release read as if they had the columns and tables that were added since."""
 
+NO_KIND = "null::text as reason_kind"
 ADDED_COLUMNS = {
     "catalog": "null::text[] as regions, null::double[] as episode, null::text[] as carried",
     "users": "null::text as region",
-    "reserve": "null::text as reason_series",
+    "reserve": f"{NO_KIND}, null::text as reason_series, null::text as reason_item_id, null::text as reason_shared",
+    "default_list": NO_KIND,
+    "arm_lists": NO_KIND,
 }
 ONE_AUDIENCE = "select 0 as audience, null::integer as age, null::text[] as offers, null::text as region"
 

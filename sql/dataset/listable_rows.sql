@@ -3,6 +3,7 @@ select
     (row_number() over (order by item_id) - 1)::integer as item_code,
     item_id,
     series,
+    title,
     key,
     carried,
     title_code,

@@ -16,28 +16,21 @@ unnamed as (
     select series from item_rules group by series having bool_and(excluded_by is not null and rule is not null)
 )
 select
-    user_id,
-    default_of,
-    item_id,
-    series,
+    * exclude (rank, audience) replace (score::double as score, {unnamed}),
     (row_number() over (partition by user_id, default_of order by rank, series))::integer as place,
-    score::double as score,
-    if(reason_series in (from unnamed), {plain}, reason) as reason,
-    experiment,
-    arm,
     rank > {list_size} as refilled
 from allowed
 join playable using (audience, series)
 qualify place <= {list_size};
 
 create temp table audience_lists as
-select audience, age, offers, region, item_id, series, place as rank, score, reason
+select * rename (place as rank)
 from closed_up
 join default_audiences on audience = default_of;
 
 -- A null user is the unknown user, whose list is that of audience 0.
 create temp table lists as
-select * exclude (default_of, place), place as rank, place as planned_rank, 1::double as order_probability
+select * exclude (default_of, place, reason_series), place as rank, place as planned_rank, 1::double as order_probability
 from closed_up
 where coalesce(default_of, 0) = 0;
 

@@ -13,6 +13,7 @@ select
     lists.order_probability,
     lists.score,
     lists.reason,
+    lists.reason_kind,
     lists.experiment,
     lists.arm,
     offered_features.* exclude (user_id, series)

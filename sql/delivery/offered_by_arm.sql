@@ -9,7 +9,7 @@ offers as (
     left join assigned using (user_id)
     where arm is null or list_contains([{ranker_arms}]::varchar[], arm)
     union all by name
-    select user_id, series, rank, score, reason, arm
+    select user_id, series, rank, score, reason, reason_kind, arm
     from arm_lists
 )
 select * exclude (arm), case when arm is not null then {experiment} end as experiment, arm

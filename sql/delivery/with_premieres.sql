@@ -22,7 +22,7 @@ capped as (
     left join genres using (series)
 )
 select
-    user_id, series, score, reason, reason_series, default_of,
+    * exclude (rank, level, is_premiere, is_over),
     row_number() over (partition by user_id, default_of order by is_over, level desc, is_premiere, rank) as rank
 from capped;
 

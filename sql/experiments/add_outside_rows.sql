@@ -31,5 +31,6 @@ select
     row_number() over (partition by user_id order by file_rank),
     1 / file_rank,
     -- Viewers may read a reason, so it must not tell them that they are in a test.
-    'Recommended for you'
+    'for_you',
+    $plain
 from allowed

@@ -12,10 +12,11 @@ select
     simple_rows.score,
     -- A cosine is never below -1: such a score marks a title that the cosine order placed by popularity.
     case
-        when $by_cosine and simple_rows.score >= -1 then 'Close to what you viewed'
-        when viewers > 0 then 'Popular now'
-        else 'Recommended for you'
-    end
+        when $by_cosine and simple_rows.score >= -1 then 'close_to_history'
+        when viewers > 0 then 'popular'
+        else 'for_you'
+    end as kind,
+    map($kinds::text[], $sentences::text[])[kind]
 from simple_rows
 join assigned using (user_code)
 join titles using (title_code)

@@ -2,7 +2,8 @@
 select
     user_id,
     {audience} as audience,
-    item_id,
+    items.item_id,
+    title,
     key,
     carried,
     items.series,
@@ -10,7 +11,10 @@ select
     ranker_rank,
     score,
     format(sentence, coalesce(viewed.name, 'titles that you viewed'), coalesce(shared_name, '')) as reason,
+    reason_kind,
     viewed.series as reason_series,
+    coalesce(viewed.item_id, viewed.series) as reason_item_id,
+    shared_name as reason_shared,
     route
 from {rows}
 join ranked_users using (user_code)

@@ -2,8 +2,7 @@
 create temp view reserve as
 select * replace (
     (row_number() over (partition by user_id order by rank))::integer as rank,
-    if(reason_series in (from blocked_series), {plain}, reason) as reason,
-    if(reason_series in (from blocked_series), null, reason_series) as reason_series
+    {unnamed}
 )
 from stored_reserve
 anti join blocked_series using (series);
@@ -19,4 +18,4 @@ from stored_default_lists
 anti join blocked_series using (series);
 
 create or replace temp view default_list as
-select item_id, series, rank, score, reason from default_lists where audience = 0
+select item_id, series, rank, score, reason, reason_kind from default_lists where audience = 0

@@ -13,6 +13,7 @@ select
     null::double as order_probability,
     null::double as score,
     null::varchar as reason,
+    null::varchar as reason_kind,
     null::varchar as experiment,
     null::varchar as arm
 where false
