@@ -4,11 +4,13 @@ from datetime import date
 
 from recsys_dagster.dataset.barred import define_barred
 from recsys_dagster.dataset.eligibility import USERS, define_item_rules
-from recsys_dagster.delivery import arms, shuffling
-from recsys_dagster.delivery.period import Period
+from recsys_dagster.delivery import arms
+from recsys_dagster.delivery.period import Period, local_date
 from recsys_dagster.digests import digest
 from recsys_dagster.errors import UserError
 from recsys_dagster.lists.blocking import blocked_ids, define_blocked
+from recsys_dagster.lists.conditions import define_conditions
+from recsys_dagster.lists.editing import Editor, Lists
 from recsys_dagster.lists.rule_check import complaint, rule_breaks
 from recsys_dagster.lists.sentences import reason_replaced
 from recsys_dagster.packaged import query
@@ -51,21 +53,35 @@ def attach_lists(db: Connection, project: Project, store: Store, cutoff: date) -
     return tables
 
 
-def define_lists(db: Connection, project: Project, store: Store, cutoff: date, period: Period) -> None:
-    """Make the temp tables `lists` and `audience_lists` from the attached inputs."""
+def define_rules(db: Connection, project: Project, store: Store, cutoff: date, period: Period) -> Editor:
+    """Define who may get what in `period`, by the attached inputs, and return the editor of its first day."""
     define_item_rules(db, project, project.today(), period.served_from, period.valid_until, PEOPLE)
     define_is_forgotten(db, store)
     define_blocked(db, project)
     define_barred(db, project, cutoff)
+    db.execute(f"create temp view unnamed_series as {query('delivery/unnamed_series')}")
+    return Editor(db, project, cutoff, local_date(project, period.served_from), known_on=project.today())
+
+
+def define_lists(db: Connection, project: Project, store: Store, period: Period, editor: Editor) -> None:
+    """Make the temp tables `lists` and `audience_lists`, under the rules that `define_rules` gave."""
     db.execute(query("delivery/usual_lists"))
     if has_table(db, "premieres"):
         db.execute(query("delivery/with_premieres").format(cap=project.ranking.max_per_genre or "null"))
     db.execute("""create temp view offered as
                   select *, null::text as experiment, null::text as arm from usual_lists""")
     arms.define_offered(db, project, store, period.served_from)
-    unnamed = reason_replaced(project, "reason_series in (from unnamed)")
-    db.execute(query("delivery/lists").format(list_size=project.list_size, unnamed=unnamed))
-    shuffling.shuffle_lists(db, project, period.served_from)
+    size = project.list_size
+    allowed = Lists(query("delivery/allowed_rows").format(list_size=size), size, shared=("experiment", "arm"))
+    reason = reason_replaced(
+        project,
+        pinned="placed_by = 'pin'",
+        for_you="reason is null or reason_series in (from unnamed_series)",
+    )
+    db.execute(
+        query("delivery/lists").format(rows=editor.edit(allowed, "edited"), list_size=size, reason=reason)
+    )
+    db.execute("drop table if exists edited")
 
 
 def list_figures(db: Connection, project: Project) -> dict[str, int]:
@@ -73,15 +89,24 @@ def list_figures(db: Connection, project: Project) -> dict[str, int]:
     return dict(zip((column[0] for column in result.description), result.fetchall()[0], strict=True))
 
 
-def list_notes(db: Connection, project: Project, figures: dict[str, int]) -> list[str]:
+def list_notes(db: Connection, project: Project, editor: Editor, figures: dict[str, int]) -> list[str]:
     known = "select 1 from item_rules where $id in (series, item_id)"
     unknown = [title for title in blocked_ids(project) if not db.execute(known, {"id": title}).fetchall()]
     notes = [
         f"[publish] blocked names {title!r}, which is no title's ID. Is it misspelt?" for title in unknown
     ]
+    notes += editor.notes
     if figures["short lists"]:
         notes.append(f"{figures['short lists']:,} published lists are short: too few titles may be shown.")
     return notes
+
+
+def idle_edits(project: Project, period: Period) -> list[str]:
+    """Name the pins and quotas whose dates leave them out."""
+    day = local_date(project, period.served_from)
+    idle = [f"the pin of {pin.item!r}" for pin in project.pins if not pin.holds_on(day)]
+    idle += [f"the quota {quota.where!r}" for quota in project.quotas if not quota.holds_on(day)]
+    return [f"Outside their dates on {day}: {', '.join(idle)}."] * bool(idle)
 
 
 def broken_rules(db: Connection, project: Project, cutoff: date, period: Period) -> str | None:
@@ -96,6 +121,9 @@ def lists_version(db: Connection, project: Project, tables: dict[str, Table], pe
         include={"experiment", "exposure", "list_size", "items", "rights", "reasons"}
     )
     settings |= {"format": project.publish.format, "blocked": project.publish.blocked}
+    day = local_date(project, period.served_from)
+    edits = [edit for edit in (*project.pins, *project.quotas) if edit.holds_on(day)]
+    settings |= {"edits": edits, "conditions": define_conditions(db, project.today())}
     # The clock alone changes the lists when a premiere's time comes.
     begun = [
         db.execute(f"select count(*) from {name} where available_from <= ?", [period.served_from]).fetchall()

@@ -7,13 +7,22 @@ from recsys_dagster.delivery import arms
 from recsys_dagster.delivery.checks import breaks_in_force, covers_far_fewer, list_problems, why_unfit
 from recsys_dagster.delivery.destination import DamagedError, Destination
 from recsys_dagster.delivery.in_force import InForce, damaged_files, find_in_force
-from recsys_dagster.delivery.lists import attach_inputs, define_lists, list_figures, list_notes, lists_version
+from recsys_dagster.delivery.lists import (
+    attach_inputs,
+    define_lists,
+    define_rules,
+    idle_edits,
+    list_figures,
+    list_notes,
+    lists_version,
+)
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.ownership import mark_at, owner_mark, refuse_unless_owner
 from recsys_dagster.delivery.page import define_page
 from recsys_dagster.delivery.period import Period, next_period, period_of
 from recsys_dagster.delivery.serving_log import entry_of, log_rows
 from recsys_dagster.delivery.shards import write_set
+from recsys_dagster.delivery.shuffling import shuffle_lists
 from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
@@ -154,11 +163,14 @@ class _Publisher:
             self._refuse_unfit(cutoff, tables)
             manifest, period = _draft(db, project, tables, cutoff, latest)
             manifest.owner = owner_mark(project, destination)
+            self.notes += idle_edits(project, period)
             if self._is_in_force(manifest):
                 self.notes.append(f"The lists of {cutoff} in {destination.name} are up to date.")
                 return
 
-            define_lists(db, project, store, cutoff, period)
+            editor = define_rules(db, project, store, cutoff, period)
+            define_lists(db, project, store, period, editor)
+            shuffle_lists(db, project, period.served_from)
             define_page(db, project)
             figures = list_figures(db, project)
             manifest.users, manifest.rows = figures["users"], figures["rows"]
@@ -176,7 +188,7 @@ class _Publisher:
             log_rows(db, store, manifest)
             destination.point_at(manifest)
             enter(store, self._entry(manifest))
-            self.notes += [*self._told(manifest), *list_notes(db, project, figures)]
+            self.notes += [*self._told(manifest), *list_notes(db, project, editor, figures)]
         self.latest, self.faults, self.figures = manifest, [], figures
 
     def _is_in_force(self, draft: Manifest) -> bool:

@@ -34,7 +34,7 @@ def hide_blocked(db: Connection, project: Project, cutoff: date) -> None:
     db.execute(
         query("lists/unblocked").format(
             columns=listed_columns(project),
-            unnamed=reason_replaced(project, "reason_series in (from blocked_series)"),
+            unnamed=reason_replaced(project, for_you="reason_series in (from blocked_series)"),
             details=DETAILS * bool(project.items),
         )
     )

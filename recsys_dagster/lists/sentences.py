@@ -1,6 +1,7 @@
 """Reasons in words: their kinds, and the project's sentence for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 import pyarrow as pa
 
@@ -39,8 +40,15 @@ def sql_format(sentence: str, *names: str) -> str:
     return escaped
 
 
-def reason_replaced(project: Project, where: str, kind: str = "for_you") -> str:
-    """Return SQL for a REPLACE that gives some rows a reason that names nothing."""
-    values = {"reason": literal(getattr(project.reasons, kind)), "reason_kind": literal(kind)}
-    values |= dict.fromkeys(("reason_series", "reason_item_id", "reason_shared"), "null")
-    return ", ".join(f"if({where}, {value}, {column}) as {column}" for column, value in values.items())
+def reason_replaced(project: Project, **kinds: str) -> str:
+    """Return SQL for a REPLACE that gives rows a reason that names nothing: the first kind whose test holds."""
+
+    def column(name: str, values: Iterable[str]) -> str:
+        cases = " ".join(
+            f"when {test} then {value}" for test, value in zip(kinds.values(), values, strict=False)
+        )
+        return f"case {cases} else {name} end as {name}"
+
+    said = column("reason", (literal(getattr(project.reasons, kind)) for kind in kinds))
+    named = (column(name, repeat("null")) for name in ("reason_series", "reason_item_id", "reason_shared"))
+    return ", ".join([said, column("reason_kind", map(literal, kinds)), *named])

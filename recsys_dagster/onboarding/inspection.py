@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.onboarding.feedback_summary import feedback_lines
 from recsys_dagster.onboarding.llm_estimate import estimate_lines
+from recsys_dagster.onboarding.page_check import check_page
 from recsys_dagster.project import Project
 from recsys_dagster.sources.completeness import complete_through
 from recsys_dagster.sources.overlap import examples
@@ -38,7 +39,11 @@ def inspect_sources(project: Project, store: Store, cutoff: date | None = None) 
                 f"create or replace temp view views as from views_file.views where known_on <= '{cutoff}'"
             )
         define_item_rules(db, project, cutoff)
-        at_cutoff = [*_eligibility(db, project), *estimate_lines(db, project, store, cutoff)]
+        at_cutoff = [
+            *_eligibility(db, project),
+            *check_page(db, project, cutoff),
+            *estimate_lines(db, project, store, cutoff),
+        ]
         lines += ["", f"At the cutoff {cutoff}", *(f"  {line}" for line in at_cutoff)]
     return [*lines, "", *_cutoffs(project, latest)]
 

@@ -1,6 +1,8 @@
 """The rules that span sections of the project file."""
 
 from collections.abc import Iterator
+from datetime import date
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,6 +13,7 @@ def disagreements(project: Project) -> Iterator[str]:
     """Yield what one part of the file needs and another lacks."""
     yield from _sources(project)
     yield from _feedback(project)
+    yield from _editors(project)
     yield from _experiments(project)
     if project.ready_file and "{date}" not in project.ready_file:
         yield 'ready_file needs {date} in it, as in "ready/{date}"'
@@ -51,6 +54,22 @@ def _feedback(project: Project) -> Iterator[str]:
         yield '[ranking] repeats needs [labels] source = "views"'
     if ranking.rest_days and not ranking.repeats:
         yield "[ranking] rest_days needs repeats = true"
+
+
+def _editors(project: Project) -> Iterator[str]:
+    if project.quotas and not project.items:
+        yield "[[quotas]] needs [items], whose columns its where names"
+    size = project.list_size
+    for pin in project.pins:
+        if (pin.rank or 0) > size:
+            yield f"the pin of {pin.item!r} has rank {pin.rank}, past the {size} places of its list"
+    for quota in project.quotas:
+        if (quota.at_least or 0) > size:
+            yield f"the quota {quota.where!r} wants {quota.at_least} titles, and its list has {size} places"
+    for one, other in combinations(project.pins, 2):
+        first_day = max(one.start or date.min, other.start or date.min)
+        if one.rank and one.rank == other.rank and one.holds_on(first_day) and other.holds_on(first_day):
+            yield f"the pins of {one.item!r} and {other.item!r} both want rank {one.rank} on the same dates"
 
 
 def _experiments(project: Project) -> Iterator[str]:

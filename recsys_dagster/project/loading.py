@@ -60,6 +60,10 @@ def _explain(error: ErrorDetails) -> str:
             return f"{name} is a section: write [{'.'.join(path)}] on a line of its own, and its keys below."
         case kind if kind.startswith("date_"):
             return f"{name} should be a date such as 2024-06-30."
+        case "tuple_type" if isinstance(error["input"], dict):
+            return f"There can be several of {name}, so write each as [[{'.'.join(path)}]], in two brackets."
+        case "string_type" if isinstance(error["input"], int):
+            return f'{name} is text, so write it in quotes: "{error["input"]}".'
         case "tuple_type":
             return f"{name} should be a name in quotes, or a list of them."
     return f"{name}: {error['msg'].replace('Input', 'it').replace('Tuple', 'the list')}."

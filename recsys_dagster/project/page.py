@@ -1,9 +1,10 @@
 """The sections on the home page: what its rows say, and an editor's hand."""
 
 import re
+from datetime import date
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from recsys_dagster.project.section import Section
 
@@ -42,6 +43,8 @@ class Reasons(Section):
     """An experiment's `cosine` arm placed it."""
     profile: str = "{shared}"
     """With LLM labels. `{shared}` says in English how close it is to the user's profile."""
+    pinned: str = "Featured"
+    """A pin placed it."""
     for_you: str = "Recommended for you"
     """There is nothing more to say."""
 
@@ -49,4 +52,50 @@ class Reasons(Section):
     def _known_placeholders(self) -> Self:
         for key, field in type(self).model_fields.items():
             refuse_strange_placeholders(key, getattr(self, key), field.default)
+        return self
+
+
+class Dated(Section):
+    """What pins and quotas share."""
+
+    start: date | None = Field(default=None, alias="from")
+    """The first date on which it holds."""
+    until: date | None = None
+    """The last."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start and self.until and self.until < self.start:
+            raise ValueError(f"until ({self.until}) is before from ({self.start})")
+        return self
+
+    def holds_on(self, day: date) -> bool:
+        return (self.start or day) <= day <= (self.until or day)
+
+
+class Pin(Dated):
+    """A title for everyone who may play it and has not seen it. It takes effect when lists are published."""
+
+    item: str = Field(min_length=1)
+    """The ID of an item or a series."""
+    rank: int | None = Field(default=None, ge=1)
+    """Its place. By default, wherever it ranks, and at worst the last."""
+
+
+class Quota(Dated):
+    """How many titles of one sort a list holds. It takes effect when lists are published."""
+
+    where: str = Field(min_length=1)
+    """A SQL condition on the catalogue's own columns, such as `is_original`."""
+    at_least: int | None = Field(default=None, ge=1)
+    """The fewest, if the user may get so many."""
+    at_most: int | None = Field(default=None, ge=0)
+    """The most."""
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("set at_least, at_most or both")
+        if self.at_most is not None and (self.at_least or 0) > self.at_most:
+            raise ValueError("at_least is more than at_most")
         return self

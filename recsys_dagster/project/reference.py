@@ -53,7 +53,7 @@ def section_of(annotation: Any) -> type[Section] | None:
 
 
 def keys_of(section: type[Section]) -> dict[str, FieldInfo]:
-    return {name: field for name, field in section.model_fields.items() if not field.exclude}
+    return {field.alias or name: field for name, field in section.model_fields.items() if not field.exclude}
 
 
 def sections(section: type[Section] = Project, name: str = "") -> Iterator[tuple[str, type[Section]]]:

@@ -7,8 +7,8 @@ for: a flag in `NOT is_test`, a number in `seconds >= 30`. Every format is then 
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import duckdb
 
@@ -37,16 +37,23 @@ NUMBER_TYPES = re.compile(r"u?(tiny|small|big|huge)?int(eger|\d*)|double|float\d
 HINT = "Put text in single quotes, and a column's name in double quotes if it has a space."
 
 
-def read_condition(db: Connection, mapping: Mapping) -> Condition | None:
-    """Return the section's `where` or `eligible_if`, checked."""
+def with_conditions(db: Connection, mapping: Mapping) -> Mapping:
+    """Return the mapping with its section's `where` or `eligible_if`, and its filters, parsed and checked."""
     key = "where" if mapping.time else "eligible_if"
-    if not (text := getattr(mapping.section, key, None)):
-        return None
-    name = f"{mapping.heading} {key}"
+    text = getattr(mapping.section, key, None)
+    condition = _parse(db, text, _Typing(mapping, key, f"{mapping.heading} {key}")) if text else None
+    filters = tuple(
+        _parse(db, text, _Typing(mapping, f"as read by {name}", name, f"filter{number}_", "optional"))
+        for number, (name, text) in enumerate(mapping.filters)
+    )
+    return replace(mapping, condition=condition, parsed_filters=filters)
+
+
+def _parse(db: Connection, text: str, typing: _Typing) -> Condition:
+    name = typing.name
     parsed = json.loads(db.execute("select json_serialize_sql(?)", [f"select (\n{text}\n)"]).fetchall()[0][0])
     if parsed["error"] or len(parsed["statements"]) != 1:
         raise UserError(f"{name} is not a SQL condition: {parsed.get('error_message', 'it has a ;')}. {HINT}")
-    typing = _Typing(mapping, key)
     for expression in _children(parsed["statements"]):
         typing.visit(expression, "flag")
     terms = list(typing.terms.values())
@@ -68,13 +75,17 @@ class _Typing:
 
     mapping: Mapping
     key: str
+    name: str
+    """Of the condition, in messages."""
+    prefix: str = "term"
+    need: Literal["rule", "optional"] = "rule"
     terms: dict[tuple[str, Kind], Role] = field(default_factory=dict)
 
     def visit(self, node: Node, wanted: Kind) -> None:
         called = ".".join(node.get("column_names", ())) or node.get("function_name", "") + "("
         if node["class"] in ("SUBQUERY", "STAR", "WINDOW", "PARAMETER") or CLOCK.fullmatch(called.lower()):
             raise UserError(
-                f"{self.mapping.heading} {self.key} may use only the row's own columns: no query, and not "
+                f"{self.name} may use only the row's own columns: no query, and not "
                 "the clock. For rights that start or end, set [items] available_from or available_until."
             )
         if node["class"] == "COLUMN_REF":
@@ -90,7 +101,7 @@ class _Typing:
             role.kind == "id" and plain(column) in map(plain, role.columns) for role in self.mapping.roles
         )
         marks = (MARKS if is_id else NULLS) if kind == "verbatim" else None
-        term = Role(f"term{len(self.terms)}", self.key, kind, column, "rule", marks)
+        term = Role(f"{self.prefix}{len(self.terms)}", self.key, kind, column, self.need, marks)
         return self.terms.setdefault((column, kind), term)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.sources.batches import Batches
 from recsys_dagster.sources.cells import describe_cells
-from recsys_dagster.sources.conditions import read_condition
+from recsys_dagster.sources.conditions import with_conditions
 from recsys_dagster.sources.quoting import without_identity
 from recsys_dagster.sources.results import SourceRead
 from recsys_dagster.sources.roles import Mapping
@@ -47,12 +46,12 @@ def load(
     """Add the usable rows of `files` to `table`, which has a column for each role.
 
     A log's table also has `known_on`; any other has `unreadable`, the columns that could not be read, and
-    with a condition `meets_condition`.
+    with a condition `meets_condition`. With filters it has `meets`, one truth for each.
     """
     section, tally = mapping.section, Tally(files=len(files))
     define_macros(db)
     _check_time_format(db, mapping)
-    mapping = replace(mapping, condition=read_condition(db, mapping))
+    mapping = with_conditions(db, mapping)
     layout = section.model_dump(include={"quote", "columns", "null_values"})
     shards = [
         open_shard(db, file, scratch, section.encoding, mapping.columns, mapping.heading, **layout)
@@ -109,6 +108,8 @@ def _load_batch(db: Connection, result: SourceRead, batches: Batches, rows: Type
     columns = [identifier(role.name) for role in rows.mapping.roles]
     columns.append(f"project_day({time}) as known_on" if time else "unreadable")
     columns += ["meets_condition"] if rows.mapping.condition and not time else []
+    if filters := rows.mapping.parsed_filters:
+        columns.append(f"[{', '.join(f'coalesce({one.sql}, false)' for one in filters)}] as meets")
     read = fetch_value(db, "select count(*) from raw")
     left_out = fetch_value(db, "select count(*) from typed where left_out and not forgotten")
     stored = fetch_value(

@@ -96,7 +96,14 @@ def _draft(store: Store, scratch: Path, arrival: Arrival, views: Draft | None = 
         [
             code_versions(__name__),
             project.model_dump(include={"timezone", "complete_through", "ready_file"}),
-            [mapping.section.model_dump(), mapping.roles, series_part(project), offer_order, may_be_time],
+            [
+                mapping.section.model_dump(),
+                mapping.roles,
+                mapping.filters,
+                series_part(project),
+                offer_order,
+                may_be_time,
+            ],
             [stamps, arrival.state, forgotten_hashes(store), views and views.table.fingerprint],
         ]
     )

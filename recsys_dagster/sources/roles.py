@@ -72,10 +72,15 @@ class Mapping:
     roles: list[Role]
     condition: Condition | None = None
     """Set while the source is loaded."""
+    filters: tuple[tuple[str, str], ...] = ()
+    """Where each is set, and its text: conditions that bar no row, but whose truth is kept in `meets`."""
+    parsed_filters: tuple[Condition, ...] = ()
+    """Set while the source is loaded."""
 
     @property
     def roles_and_terms(self) -> list[Role]:
-        return [*self.roles, *(self.condition.terms if self.condition else ())]
+        conditions = filter(None, [self.condition, *self.parsed_filters])
+        return [*self.roles, *(term for condition in conditions for term in condition.terms)]
 
     @property
     def rules(self) -> list[Role]:
@@ -233,5 +238,11 @@ def mappings(project: Project) -> list[Mapping]:
         for key in heading.split("."):
             section = section and getattr(section, key)
         if section:
-            found.append(Mapping(asset, f"[{heading}]", section, roles(project, section)))
+            filters = item_filters(project) if asset == "catalog" else ()
+            found.append(Mapping(asset, f"[{heading}]", section, roles(project, section), filters=filters))
     return found
+
+
+def item_filters(project: Project) -> tuple[tuple[str, str], ...]:
+    named = {quota.where: "[[quotas]] where" for quota in project.quotas}
+    return tuple((key, text) for text, key in sorted(named.items()))

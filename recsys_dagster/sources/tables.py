@@ -64,7 +64,13 @@ def write_catalog(
     _note_strange_offers(db, project, result, "offer", repr, "They go only to users whose offers name them.")
     latest = fetch_value(db, "select max(available_from::date) from dumps where available_from <= now()")
     result.evidence = fetch_value(db, "select max(dated) from dumps") if items.snapshot else latest
+    if mapping.filters:
+        create(db, "item_conditions", "sources/item_conditions", texts=[text for _, text in mapping.filters])
     define_changes(db, project, result, archive, "item_id", last_view or latest)
+    if mapping.filters:
+        db.execute(
+            "delete from item_conditions where dated not in (select dated from dumps)"
+        )  # unfinished ones
     part = series_part(project)
     series = {"has_series": bool(items.series), "series_part": None if part is None else part + 1}
     create(db, "catalog", "sources/catalog", **names, **series)
@@ -126,6 +132,7 @@ def _load(
     texts: str,
 ) -> None:
     columns = [*mapping.definitions, "unreadable varchar[]", "meets_condition boolean default true"]
+    columns.append("meets boolean[]")
     db.execute(f"create temp table loaded ({', '.join(columns)})")
     load(db, project, result, mapping, files, "loaded", archive.scratch)
     if mapping.is_archived:  # all rows are one dump, which the archive dates

@@ -72,7 +72,7 @@ class TypedRows:
     @property
     def doubts(self) -> list[Finding]:
         """Unreadable values that a row can do without. Vectors are counted apart."""
-        return self._doubts(self.mapping.roles if self._is_filtered else self.mapping.roles_and_terms)
+        return self._doubts([*self.mapping.roles, *([] if self._is_filtered else self._terms)])
 
     @property
     def sql(self) -> str:

@@ -14,6 +14,7 @@ select
     lists.score,
     lists.reason,
     lists.reason_kind,
+    lists.placed_by,
     lists.experiment,
     lists.arm,
     offered_features.* exclude (user_id, series)

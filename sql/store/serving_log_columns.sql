@@ -14,6 +14,7 @@ select
     null::double as score,
     null::varchar as reason,
     null::varchar as reason_kind,
+    null::varchar as placed_by,
     null::varchar as experiment,
     null::varchar as arm
 where false
