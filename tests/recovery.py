@@ -18,7 +18,7 @@ from tests.live_service import command, consume, lists_of
 # Runs are forked from a process that has done the imports, so that kills land in the work itself.
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(
-    [__name__, "recsys_dagster.orchestration.session", "pandas", "scipy.stats", "xgboost", "implicit"]
+    [__name__, "recsys_dagster.orchestration.session", "pandas", "scipy.stats", "xgboost", "scipy.optimize"]
 )
 
 

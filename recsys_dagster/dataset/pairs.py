@@ -22,6 +22,17 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.arange(lengths.sum()) + np.repeat(starts - starts_of(lengths)[:-1], lengths)
 
 
+def earlier_alike(keys: np.ndarray) -> np.ndarray:
+    """Return how often each key has come before.
+
+    >>> earlier_alike(np.array([7, 2, 7, 7])).tolist()
+    [0, 0, 1, 2]
+    """
+    order, counts = np.argsort(keys, kind="stable"), np.empty(len(keys), np.int64)
+    counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts
+
+
 def lookup(matrix: csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Return a sparse matrix's values at the given places."""
     if not len(rows):

@@ -104,6 +104,16 @@ class Timeline:
         titles = self._titles(cutoff, rows, read_offers(db, len(rows)), users)
         return Dataset(cutoff, self.project.retrieval.history_half_life, titles, users, title_of_viewed)
 
+    def returning_users(self, cutoff: date) -> int:
+        """Count the users who viewed something by `cutoff`, and again in its window."""
+        start, end = self.end_ms(cutoff), self.end_ms(self.project.window_end(cutoff))
+        users, times, count = self.log["user_code"], self.log["at_ms"], len(self.user_hashes)
+        before, during = (
+            np.bincount(users[is_in], minlength=count)
+            for is_in in (times < start, (times >= start) & (times < end))
+        )
+        return int(np.count_nonzero(before * during))
+
     def announces(self, until: datetime) -> bool:
         """Whether any item or licence is known to begin between the end of the cutoff and `until`."""
         period = {"end": self.project.end_of(self.cutoff), "until": until}

@@ -21,7 +21,7 @@ def funnel(positives: Positives, scored: np.ndarray, served_order: str) -> pa.Ta
         ~positives.catalogued,
         ~positives.playable,
         ~positives.retrieved,
-        missed & (positives.ranks[served_order] == NOT_LISTED),
+        missed & (positives.ranks.get(served_order, positives.ranks["served"]) == NOT_LISTED),
         missed,
     ]
     fate = np.select(lost_at, range(len(LOSSES)), default=len(LOSSES))[scored]

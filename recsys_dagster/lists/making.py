@@ -11,8 +11,8 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.users import Batch, Users
-from recsys_dagster.lists.reasons import best_routes, find_reasons, reason_names
-from recsys_dagster.lists.rerank import SHORTEST_WITH_DISCOVERY, cap_genres, discover
+from recsys_dagster.lists.reasons import find_reasons, reason_names
+from recsys_dagster.lists.rerank import SHORTEST_WITH_DISCOVERY, cap_genres, discover, lean
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.gate import RANKER
 from recsys_dagster.ranking.label_sources import FeatureSet, label_source
@@ -20,7 +20,7 @@ from recsys_dagster.ranking.ranker import Ranker
 from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.retrieval.merge import Candidates, retrieve
 from recsys_dagster.retrieval.routes import Routes
-from recsys_dagster.retrieval.simple_orders import order_scores, popularity_scores
+from recsys_dagster.retrieval.simple_orders import COSINE, opinion, order_scores, popularity_scores
 from recsys_dagster.store import Connection
 from recsys_dagster.store.batches import as_arrays
 
@@ -45,6 +45,7 @@ class ListMaker:
     ranker: Ranker | None
     served: str
     best_popularity: str | None
+    genre_lean: float
     discovery: float
     max_per_genre: int | None
     list_size: int
@@ -60,10 +61,11 @@ class ListMaker:
             titles=dataset.titles,
             half_life=dataset.half_life,
             routes=routes,
-            features=source.feature_set(project, dataset.titles),
+            features=source.feature_set(project, dataset.titles, ranker.tuned),
             ranker=Ranker.read(db) if ranker.trained else None,
             served=ranker.served,
             best_popularity=ranker.best_popularity,
+            genre_lean=project.ranking.genre_lean,
             discovery=project.ranking.discovery,
             max_per_genre=project.ranking.max_per_genre,
             list_size=project.list_size,
@@ -84,11 +86,13 @@ class ListMaker:
                 pairs.titles,
                 self.popularity,
                 batch.region_lift(pairs),
-                candidates.scores.get(TEXT),
+                opinion(self.served, candidates),
             )
         order = own_order = pairs.best(scores, len(pairs))
         if self.ranker and self.served != RANKER:
             own_order = pairs.best(self.ranker.score(values), len(pairs))
+        if self.genre_lean and self.served == RANKER and self.titles.genres.matrix.nnz and len(batch.history):
+            order = order[lean(batch, pairs.take(order), scores[order], self.genre_lean, self.list_size)]
         has_room = self.served == RANKER and self.list_size >= SHORTEST_WITH_DISCOVERY
         if self.discovery and self.best_popularity and has_room:
             fame = np.log(self.popularity[self.best_popularity] + np.float32(0.1))
@@ -119,6 +123,25 @@ class ListMaker:
             "names": reason_names(list(self.routes)),
         }
 
+    def _pushes(self, candidates: Candidates, ranked: Ranked, kept: np.ndarray) -> dict[str, np.ndarray]:
+        """Return what each route's features add to the scores of the `kept`, beside the user's average candidate."""
+        if not self.ranker or self.served != RANKER:
+            name = TEXT if self.served == COSINE else self.served
+            return (
+                {name: (candidates.ranks[name][kept] > 0).astype(np.float32)}
+                if name in candidates.ranks
+                else {}
+            )
+        pairs, prior, pushes = candidates.pairs, self.ranker.prior, {}
+        for route in self.routes:
+            columns = [place for place, one in enumerate(self.features.routes) if one == route.name]
+            if route.reads_history and (own := prior.only(columns)).columns:
+                terms = own.score(ranked.values)
+                pushes[route.name] = (
+                    terms[kept] - (pairs.sum(terms) / np.maximum(pairs.lengths, 1))[pairs.rows[kept]]
+                )
+        return pushes
+
     def _lists(
         self, batch: Batch, candidates: Candidates, per_user: dict[str, np.ndarray]
     ) -> dict[str, pa.Table]:
@@ -130,7 +153,7 @@ class ListMaker:
         keys = {"user_code": batch.users.codes[listed.pairs.rows], "title_code": listed.pairs.titles}
         places = {"rank": ranked.ranks[kept], "ranker_rank": ranked.ranker_ranks[kept]}
         places |= {name: listed.pairs.spread(values) for name, values in per_user.items()}
-        reasons = find_reasons(routes, batch, listed, best_routes(routes, batch, listed))
+        reasons = find_reasons(routes, batch, listed, self._pushes(candidates, ranked, kept))
         score = ranked.scores[kept].astype(np.float32)
         tables = {
             "ranked_rows": pa.table({**keys, "item_code": listed.items, **places, "score": score, **reasons})

@@ -25,12 +25,15 @@ def write_premieres(timeline: Timeline, today: Dataset, ranker: TrainedRanker) -
     db, project = timeline.db, timeline.project
     if not (dataset := _of_premieres(timeline, today)):
         return
-    routes = routes_of(project)
+    routes = routes_of(project, ranker.tuned)
     with threadpool_limits(1, "blas"):
         for route in routes:
             route.fit(dataset, audience_size=0)
     maker = replace(
-        ListMaker.of(db, project, dataset, routes, ranker), discovery=0, kept_ranks=project.list_size
+        ListMaker.of(db, project, dataset, routes, ranker),
+        discovery=0,
+        genre_lean=0,
+        kept_ranks=project.list_size,
     )
     for name, rows in maker.code_tables().items():
         db.register(f"premiere_{name}", rows)

@@ -24,7 +24,7 @@ def write_recommendations(db: Connection, project: Project, cutoff: date, ranker
     timeline = Timeline(db, project, cutoff)
     dataset = timeline.dataset()
     limit_cache(db, project.runtime, len(dataset.users.titles))
-    routes = with_stored_models(db, dataset, routes_of(project), audience_size=0)
+    routes = with_stored_models(db, dataset, routes_of(project, ranker.tuned), audience_size=0)
     maker, batches = ListMaker.of(db, project, dataset, routes, ranker), dataset.batches()
     tasks = zip(map(dataset.users.take, batches), read_by_user(db, "candidate_rows", batches), strict=True)
     append_all(db, track(map_batches(maker.from_stored, tasks, project.runtime), "ranking", len(batches)))

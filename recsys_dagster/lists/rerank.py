@@ -2,9 +2,51 @@
 
 import numpy as np
 
-from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.pairs import Pairs, earlier_alike, lookup
+from recsys_dagster.dataset.users import Batch
 
 SHORTEST_WITH_DISCOVERY = 5  # in a shorter list, the last place matters too much
+LEAN_DEPTH = 3  # a leaning list is chosen from this many times its length
+SURE_OF_TASTE = 3  # with this many views, the lean is half as strong
+
+
+def lean(batch: Batch, ordered: Pairs, scores: np.ndarray, strength: float, list_size: int) -> np.ndarray:
+    """Return an order of `ordered` whose first `list_size` have genres more like the history's (Steck, 2018).
+
+    Place by place, a title gains up to `strength` for the part of it that is of genres which the list still lacks.
+    """
+    genres, width = batch.titles.genres.matrix, LEAN_DEPTH * list_size
+    per_genre = (1 / np.maximum(np.diff(genres.indptr), 1)).astype(np.float32)
+    taste = batch.history.matrix(per_genre[batch.history.titles], len(batch.titles)) @ genres
+    views = np.asarray(taste.sum(axis=1))
+    near = np.flatnonzero(ordered.places < width)
+    cells = ordered.rows[near] * width + ordered.places[near]
+    parts = Pairs.of_matrix(genres[ordered.titles[near]])  # a row for each of `near`
+    users, cell, size = (
+        ordered.rows[near][parts.rows],
+        cells[parts.rows],
+        per_genre[ordered.titles[near]][parts.rows],
+    )
+    _, firsts, slot = np.unique(
+        users.astype(np.int64) << 32 | parts.titles, return_index=True, return_inverse=True
+    )
+    lacking = (
+        list_size * lookup(taste, users[firsts], parts.titles[firsts]) / np.maximum(views[users[firsts]], 1)
+    )
+    bonus = (strength * views / (views + SURE_OF_TASTE))[:, None]
+
+    merit, turn = np.full((len(batch), width), -np.inf), np.full((len(batch), width), list_size)
+    merit.flat[cells], everyone = scores[near], np.arange(len(batch))
+    for place in range(list_size):
+        gain = np.bincount(cell, np.clip(lacking[slot], 0, size), merit.size).reshape(merit.shape)
+        best = (merit + bonus * gain).argmax(axis=1)
+        turn[everyone, best] = np.minimum(turn[everyone, best], place)
+        merit[everyone, best] = -np.inf
+        taken = turn.flat[cell] == place
+        lacking[slot[taken]] -= size[taken]
+    turns = np.full(len(ordered), list_size, np.float32)
+    turns[near] = turn.flat[cells]
+    return ordered.best(-turns, len(ordered))
 
 
 def discover(ordered: Pairs, merit: np.ndarray, list_size: int) -> np.ndarray:
@@ -31,8 +73,5 @@ def cap_genres(ordered: Pairs, genres: np.ndarray, cap: int) -> np.ndarray:
     """
     genre = genres[ordered.titles]
     keys = ordered.rows.astype(np.int64) << 32 | (genre + 1)
-    by_genre = np.argsort(keys, kind="stable")
-    earlier_alike = np.empty(len(ordered), np.int64)
-    earlier_alike[by_genre] = np.arange(len(ordered)) - np.searchsorted(keys[by_genre], keys[by_genre])
-    is_within = (earlier_alike < cap) | (genre < 0)
+    is_within = (earlier_alike(keys) < cap) | (genre < 0)
     return ordered.best(is_within.astype(np.float32), len(ordered))

@@ -125,6 +125,17 @@ class LinkModel(Model):
         return batch.remembered(self, lambda: self.follow_links(batch))
 
 
+@dataclass(frozen=True, eq=False)
+class HeadModel(Model):
+    """It proposes from a few thousand titles, the head, and scores all of those at once."""
+
+    head: np.ndarray
+
+    @abstractmethod
+    def head_scores(self, batch: Batch) -> np.ndarray:
+        """Return users by the head. A title is proposed only if its score is above zero."""
+
+
 class VectorModel(Model):
     """Users and titles have vectors, or zeros for want of one, and a score is their inner product."""
 

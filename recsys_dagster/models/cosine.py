@@ -11,6 +11,8 @@ from recsys_dagster.dataset.titles import Titles
 from recsys_dagster.dataset.users import Batch
 from recsys_dagster.models.base import Evidence, Settings, VectorModel
 
+CLOSE = 0.4  # a reason names a title that is this far from the usual cosine towards 1
+
 
 class CosineSettings(Settings):
     space: str
@@ -32,4 +34,8 @@ class Cosine(VectorModel):
         return batch.user_vectors(self.settings.space)
 
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence:
-        return Evidence(nearest_viewed(batch, self.settings.space, pairs)[0])
+        vectors, titles = self.title_vectors(batch.titles), batch.titles
+        mean = titles.remembered((self, "mean"), lambda: vectors[self.has_vector(titles)].mean(axis=0))
+        viewed, cosines = nearest_viewed(batch, self.settings.space, pairs)
+        usual = mean @ mean  # the cosine of two titles taken at random
+        return Evidence(np.where(cosines >= usual + CLOSE * (1 - usual), viewed, -1))

@@ -1,105 +1,106 @@
-"""What others viewed lately, around the time that they viewed what this user did."""
+"""Links between titles that the same people view: close together, or one soon after the other."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from pydantic import Field
+from scipy.sparse import csr_array, diags_array
 
 from recsys_dagster.dataset.pairs import Pairs, lookup, spans
 from recsys_dagster.dataset.timeline import Dataset
-from recsys_dagster.dataset.users import Batch, Users
-from recsys_dagster.models.base import Evidence, LinkModel, Settings, strongest_link
-
-# The latest views are the targets, each paired with its user's views on either side.
-MIN_TARGETS, TARGETS_PER_TITLE = 60_000, 4  # bounds the cost on any log
-TARGETS_PER_USER = 200  # so that a bot cannot supply them all
+from recsys_dagster.dataset.users import Batch
+from recsys_dagster.models.base import Evidence, LinkModel, Settings
+from recsys_dagster.models.co_views import (
+    VIEWS_PER_USER,
+    close_titles,
+    closest_viewed,
+    damped,
+    decayed,
+    degrees,
+    recent_viewers,
+    stretches,
+    strongest,
+)
 
 
 class CovisitationSettings(Settings):
-    reach: int = 30
-    """How many views on either side of a target are paired with it."""
-    neighbours: int = 40
-    latest: int = 25
+    half_life: float = Field(default=4, gt=0)
+    """The age, in horizons, at which a pair of views counts half."""
+    neighbours: int = Field(default=60, ge=1)
+    """Links kept for each title."""
+    latest: int = Field(default=25, ge=1)
     """Views of a history whose links are followed."""
-    prior_pairs: int = 30
-    """A title with this many pairs is half trusted."""
+
+
+class NextSettings(CovisitationSettings):
+    latest: int = Field(default=5, ge=1)
+    reach: int = Field(default=5, ge=1, le=30)
+    """How many earlier views lead to a view."""
 
 
 @dataclass(frozen=True, eq=False)
-class Covisitation(LinkModel):
-    """A link is the chance of a title given another. A score is that chance's log lift over everyone's."""
+class Walk(LinkModel):
+    """One step from a history along the links. Both ends' popularity is mostly divided out of a link."""
 
-    settings_type = CovisitationSettings
-    settings: CovisitationSettings
     links: csr_array
-    trust: np.ndarray
-    base_rate: np.ndarray
+    close: np.ndarray
 
     @classmethod
     def fit(cls, dataset: Dataset, settings: CovisitationSettings) -> Self:
-        together = _pair_weights(dataset.users, len(dataset.titles), settings.reach)
-        as_source, as_target = together.sum(axis=1), together.sum(axis=0)
-        base_rate = as_target / (as_target.sum() + 1)
-        pairs = Pairs.of_lengths(np.diff(together.indptr), together.indices)
-        chance = together.data / pairs.spread(as_source + settings.prior_pairs)
-        listable = dataset.titles.offers.listable[pairs.titles]
-        pairs, chance = pairs.take(listable), chance[listable]
-        kept = pairs.best(chance / (base_rate**0.3)[pairs.titles], settings.neighbours)
-        links = pairs.take(kept).matrix(chance[kept], len(dataset.titles))
-        links.sum_duplicates()
-        return cls(settings, links, as_source / (as_source + settings.prior_pairs), base_rate)
+        sources, targets = cls._sides(dataset, settings)
+        leaving, arriving = damped(degrees(sources, targets), 0.3), damped(degrees(targets, sources), 0.3)
+        scaled = targets @ diags_array(dataset.titles.offers.listable * arriving**-0.4)
+        links = strongest(sources @ diags_array(leaving**-0.5), scaled, settings.neighbours)
+        return cls(settings, links, close_titles(links))
+
+    @staticmethod
+    @abstractmethod
+    def _sides(dataset: Dataset, settings: Any) -> tuple[csr_array, csr_array]:
+        """Return two matrices over titles. In each row, those of the first lead to those of the second."""
+
+    @abstractmethod
+    def profile(self, batch: Batch) -> csr_array:
+        """Return users by titles: where the step starts."""
 
     def follow_links(self, batch: Batch) -> csr_array:
-        return self._profile(batch) @ self.links
+        return self.profile(batch) @ self.links
 
     def score(self, batch: Batch, pairs: Pairs) -> np.ndarray:
-        rate = self.base_rate[pairs.titles]
-        prior, expected = 0.3 * rate + 2e-4, pairs.spread(self._profile(batch) @ self.trust) * rate
-        ratio = (lookup(self.reached(batch), pairs.rows, pairs.titles) + prior) / (expected + prior)
-        return np.log(np.maximum(ratio, 1))  # weak links are cut, so a missing one says nothing
+        return lookup(self.reached(batch), pairs.rows, pairs.titles)
 
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence:
-        return Evidence(
-            strongest_link(self._profile(batch), pairs, lambda seen, new: lookup(self.links, seen, new))
+        return closest_viewed(batch, pairs, self.close[pairs.titles])
+
+
+class Covisitation(Walk):
+    settings_type = CovisitationSettings
+
+    @staticmethod
+    def _sides(dataset: Dataset, settings: CovisitationSettings) -> tuple[csr_array, csr_array]:
+        return (together := stretches(dataset, settings.half_life)), together
+
+    def profile(self, batch: Batch) -> csr_array:
+        return batch.profile(self.settings.latest, (batch.places + 1) ** -0.25)
+
+
+class ViewedNext(Walk):
+    settings_type = NextSettings
+
+    @staticmethod
+    def _sides(dataset: Dataset, settings: NextSettings) -> tuple[csr_array, csr_array]:
+        batch, count = recent_viewers(dataset), len(dataset.titles)
+        history = batch.history
+        # Histories run newest first, so what was viewed before a view lies after it.
+        earlier = np.minimum(history.spread(history.lengths) - batch.places - 1, settings.reach)
+        views = np.flatnonzero((earlier > 0) & (batch.places < VIEWS_PER_USER))
+        before = Pairs.of_lengths(earlier[views], history.titles[spans(views + 1, earlier[views])])
+        then = Pairs.of_lengths(np.ones(len(views), int), history.titles[views])
+        return (
+            before.matrix((before.places + 1).astype(np.float32) ** -0.5, count),
+            then.matrix(decayed(batch.users.ages[views], settings.half_life), count),
         )
 
-    def _profile(self, batch: Batch) -> csr_array:
-        return batch.profile(
-            self.settings.latest, batch.weights / np.sqrt(batch.places + 1, dtype=np.float32)
-        )
-
-
-def _pair_weights(users: Users, title_count: int, reach: int) -> csr_array:
-    """Return sources by targets. A pair weighs about 1, and more when its views are close and recent."""
-    targets = spans(
-        users.starts[:-1], np.where(users.lengths > 1, np.minimum(users.lengths, TARGETS_PER_USER), 0)
-    )
-    limit = max(MIN_TARGETS, TARGETS_PER_TITLE * title_count)
-    if len(targets) > limit:
-        ages = users.ages[targets]
-        oldest = np.partition(ages, limit)[limit]
-        chosen, level = (
-            ages < oldest,
-            np.flatnonzero(ages == oldest),
-        )  # views known by their date are all level
-        room = limit - chosen.sum()
-        chosen[level[np.arange(room) * len(level) // max(room, 1)]] = True
-        targets = targets[chosen]
-    owners = np.searchsorted(users.starts, targets, side="right")
-    first = np.maximum(targets - reach, users.starts[owners - 1])
-    lengths = np.minimum(targets + reach + 1, users.starts[owners]) - first
-    sources = spans(first, lengths)
-
-    # Histories run newest first, so a source that was viewed before its target lies after it.
-    offsets = np.arange(-reach, reach + 1)
-    closeness = (np.where(offsets > 0, 1, 0.5) * (offsets != 0) / (np.abs(offsets) + 1) ** 0.25).astype(
-        np.float32
-    )
-    recency = 1 / np.sqrt(users.ages[targets] + 0.125)
-    weights = closeness[sources - np.repeat(targets - reach, lengths)] * np.repeat(recency, lengths)
-    weights *= len(weights) / max(weights.sum(), 1e-9)
-    places = (users.titles[sources], np.repeat(users.titles[targets], lengths))
-    together = coo_array((weights, places), shape=(title_count, title_count)).tocsr()
-    together.eliminate_zeros()
-    return together
+    def profile(self, batch: Batch) -> csr_array:
+        return batch.profile(self.settings.latest, np.exp2(batch.places / -3))

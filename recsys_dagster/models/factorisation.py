@@ -1,67 +1,103 @@
-"""Matrix factorisation by alternating least squares, from `implicit`."""
+"""The few broad tastes behind who views what: the leading eigenvectors of the graph of titles viewed together."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from threadpoolctl import threadpool_limits
+from pydantic import Field
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.linalg import LinearOperator, eigsh
 
+from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.similarity import dot_products
 from recsys_dagster.dataset.timeline import Dataset
-from recsys_dagster.dataset.titles import Titles, unit_rows
+from recsys_dagster.dataset.titles import TEXT, Titles, unit_rows
 from recsys_dagster.dataset.users import Batch
-from recsys_dagster.models.base import Settings, VectorModel
+from recsys_dagster.models.base import HeadModel, Settings
+from recsys_dagster.models.co_views import VIEWS_PER_USER, damped, degrees, stretches
+
+PROPOSED = 2000  # the liveliest titles, from which it proposes
+TASTE_OVER_POPULARITY = 4  # in proposing: what a cosine of 1 is worth, in log views
+KNOWN_VIEWERS = 10  # with this many, a title's card counts half
+TEACHERS = 20_000  # titles from which the map from cards is learnt
 
 
 class FactorisationSettings(Settings):
-    factors: int = 32
-    regularisation: float = 30
-    confidence: float = 10
-    iterations: int = 6
-    users: int = 20_000
-    """The most recently active are fitted; everyone else is folded in."""
-    latest: int = 100
-    """Views of a history that count."""
+    factors: int = Field(default=32, ge=1, le=256)
+    half_life: float = Field(default=16, gt=0)
+    """The age, in horizons, at which a pair of views counts half."""
 
 
 @dataclass(frozen=True, eq=False)
-class Factorisation(VectorModel):
+class Factorisation(HeadModel):
+    """A score is the cosine of a title and a history. It covers a catalogue of any size, new titles too."""
+
     settings_type = FactorisationSettings
     settings: FactorisationSettings
     factors: np.ndarray
-    projection: np.ndarray
-    """Least squares with one shared Gram matrix places a whole batch of users by a single product."""
+    pull: np.ndarray
+    """Of each title of the head: the log of its recent views."""
 
     @classmethod
     def fit(cls, dataset: Dataset, settings: FactorisationSettings) -> Self:
-        from implicit.cpu.als import AlternatingLeastSquares
+        titles, popularity = dataset.titles, dataset.titles.viewing.popularity
+        factors = _with_borrowed(_spectrum(stretches(dataset, settings.half_life), settings.factors), titles)
+        lively = popularity["h/4"] + 0.02 * popularity["4h"] + np.nan_to_num(np.exp(-np.abs(titles.age)))
+        lively *= titles.offers.listable & factors.any(axis=1)
+        head = np.sort(np.argsort(-lively, kind="stable")[: min(PROPOSED, np.count_nonzero(lively))])
+        return cls(settings, head.astype(np.int32), factors, np.log(lively[head] + 0.1).astype(np.float32))
 
-        users, factors = dataset.users, np.zeros((len(dataset.titles), settings.factors), np.float32)
-        active = np.flatnonzero(users.lengths > 1)
-        if len(active):
-            active = np.sort(
-                active[np.argsort(users.ages[users.starts[active]], kind="stable")[: settings.users]]
-            )
-            views = Batch(users.take(active), dataset.titles, half_life=np.inf).profile(settings.latest)
-            viewed = np.unique(views.indices)
-            with threadpool_limits(1, "blas"):  # importing implicit has loaded another BLAS
-                model = AlternatingLeastSquares(
-                    settings.factors,
-                    settings.regularisation,
-                    settings.confidence,
-                    iterations=settings.iterations,
-                    num_threads=1,
-                    random_state=0,
-                )
-                model.fit(csr_matrix(views[:, viewed]), show_progress=False)
-            factors[viewed] = model.item_factors
-        gram = factors.T @ factors + settings.regularisation * np.eye(settings.factors, dtype=np.float32)
-        return cls(settings, factors, np.linalg.inv(gram))
-
-    def title_vectors(self, titles: Titles) -> np.ndarray:
-        return self.factors
-
-    def user_vectors(self, batch: Batch) -> np.ndarray:
-        return batch.remembered(
-            self, lambda: unit_rows(batch.profile(self.settings.latest) @ self.factors @ self.projection)
+    def head_scores(self, batch: Batch) -> np.ndarray:
+        tastes = self._tastes(batch)
+        asks = tastes.any(axis=1)[:, None].astype(np.float32)
+        # All are above zero for a user with a taste, and zero for one without.
+        pull = self.pull + np.float32(TASTE_OVER_POPULARITY + 3)
+        return np.hstack([TASTE_OVER_POPULARITY * tastes, asks]) @ np.vstack(
+            [self.factors[self.head].T, pull]
         )
+
+    def score(self, batch: Batch, pairs: Pairs) -> np.ndarray:
+        tastes = self._tastes(batch)
+        cosines = dot_products(self.factors, pairs, lambda rows: tastes[rows, None])[:, 0]
+        return np.where(cosines != 0, cosines, np.nan)
+
+    def _tastes(self, batch: Batch) -> np.ndarray:
+        return batch.remembered(self, lambda: unit_rows(batch.profile(VIEWS_PER_USER) @ self.factors))
+
+
+def _spectrum(views: csr_array, count: int) -> np.ndarray:
+    """Return unit vectors by title, and zeros for a title that was viewed with no other."""
+    degree = degrees(views, views)
+    linked = np.flatnonzero(degree > 1e-6 * degree.max(initial=0))
+    vectors = np.zeros((views.shape[1], count), np.float32)
+    if len(linked) > 2:
+        scaled = views[:, linked] @ diags_array(damped(degree[linked], 0.5) ** -0.5)
+        by_title, own = scaled.T.tocsr(), scaled.power(2).sum(axis=0)
+        graph = LinearOperator(
+            (len(linked), len(linked)), lambda one: by_title @ (scaled @ one) - own * one, dtype=np.float32
+        )
+        values, found = eigsh(graph, min(count, len(linked) - 1), which="LA", tol=0.01, rng=0)
+        vectors[linked, : len(values)] = found * np.maximum(values, 0)
+    return unit_rows(vectors)
+
+
+def _with_borrowed(factors: np.ndarray, titles: Titles) -> np.ndarray:
+    """A title with few viewers borrows the audience of those whose cards, or else genres, are like its own."""
+    viewers = titles.viewing.popularity["4h"] * factors.any(axis=1)
+    trust = (viewers / (viewers + KNOWN_VIEWERS)).astype(np.float32)
+    cards = titles.spaces.get(TEXT)
+    if cards is None:
+        common = np.argsort(-titles.genres.matrix.sum(axis=0), kind="stable")[:64]
+        cards = titles.genres.matrix[:, common].toarray()
+    has_card = cards.any(axis=1)
+    teachers = np.argsort(-trust * has_card, kind="stable")[:TEACHERS]
+    weights = (trust * has_card)[teachers]
+    if not weights.any():
+        return factors
+    mean = weights @ cards[teachers] / weights.sum()
+    centred = cards[teachers] - mean
+    gram = (centred.T * weights) @ centred
+    gram[np.diag_indices_from(gram)] += 0.1 * gram.trace() / len(gram) + 1e-6
+    mapping = np.linalg.solve(gram, (centred.T * weights) @ factors[teachers])
+    borrowed = (cards @ mapping - mean @ mapping) * has_card[:, None]
+    return unit_rows(trust[:, None] * factors + (1 - trust[:, None]) * borrowed)

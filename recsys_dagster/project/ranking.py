@@ -11,6 +11,9 @@ DEFAULT_ROUTES = {
     "popularity": 30,
     "people": 20,
     "covisitation": 20,
+    "next": 10,
+    "ease": 20,
+    "factorisation": 20,
     "new": 30,
     "text": 10,
     "vectors": 10,
@@ -20,9 +23,11 @@ DEFAULT_FAMILIES = ("user", "item", "interaction", "retrieval", "context")
 
 class Retrieval(Section):
     routes: dict[str, Annotated[int, Field(ge=0, le=1500)]] = {}
-    """How many titles a route proposes, where the default does not suit: `{ genres = 10, text = 0 }`.
-    The routes are `popularity`, `people`, `covisitation`, `new`, `text`, `vectors`, `genres`,
-    `factorisation`, and your own as `"module:Class"`. `popularity` always proposes enough to fill a list."""
+    """Fixes how many titles a route proposes, which tuning would choose: `{ genres = 10, text = 0 }`.
+    The routes are `popularity`, `new`, `ease`, `covisitation`, `next`, `factorisation`, `people`, `text`,
+    `vectors`, `genres`, and your own as `"module:Class"`. `popularity` always proposes enough to fill a list."""
+    settings: dict[str, dict[str, float]] = {}
+    """Fixes settings of a route's model that tuning would choose: `{ ease = { ridge = 10, titles = 4000 } }`."""
     history_half_life: float = Field(default=4.0, gt=0)
     """The age, in horizons, at which a view weighs half as much in a user's profile. `inf` gives the plain mean."""
 
@@ -47,6 +52,10 @@ class Ranking(Section):
     """With `[impressions]`, titles shown and not viewed are the preferred negatives. `sampled` ignores the log."""
     positives: Literal["all", "after_impression"] = "all"
     """`after_impression` trains only on views that follow an impression of the title."""
+    trees: int | None = Field(default=None, ge=1, le=2000)
+    """Fixes the number of the ranker's trees, which tuning would choose."""
+    genre_lean: float = Field(default=0.5, ge=0)
+    """How far a list's genres lean to those that its user views. 0 keeps the ranker's order; 2 is a strong lean."""
     discovery: float = Field(default=0.4, ge=0, le=1)
     """The last place of a list of five or more is chosen with this share of popularity's pull left out.
     It shows more of the catalogue. 0 keeps the ranker's order."""

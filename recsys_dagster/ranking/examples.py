@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
-from recsys_dagster.dataset.pairs import Pairs
+from recsys_dagster.dataset.pairs import Pairs, spans
 from recsys_dagster.ranking.replay import ndcg_of
-from recsys_dagster.store import Connection
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,7 @@ class Examples:
     """Per group."""
 
     @classmethod
-    def read(cls, db: Connection, table: str, features: list[str]) -> Examples:
-        rows = db.sql(f"from {table}").to_arrow_table()
+    def of(cls, rows: pa.Table, features: list[str]) -> Examples:
         cutoffs, users = (
             rows["cutoff"].to_numpy(),
             rows["user_id"].dictionary_encode().combine_chunks().indices.to_numpy(),
@@ -50,17 +49,33 @@ class Examples:
     def __len__(self) -> int:
         return self.groups.user_count
 
+    def ndcg(self, scores: np.ndarray) -> np.ndarray:
+        return ndcg_of(self.groups, scores, self.labels, self.positives)
+
     def up_to(self, cutoff: np.datetime64) -> Examples:
         """Return the groups of `cutoff` and before."""
         skipped = int((self.cutoffs > cutoff).sum())
-        rows = slice(self.groups.starts[skipped], None)
-        groups = Pairs.of_lengths(self.groups.lengths[skipped:], self.groups.titles[rows])
+        return self._take(slice(skipped, None), slice(self.groups.starts[skipped], None))
+
+    def since(self, cutoff: np.datetime64) -> Examples:
+        """Return the groups of `cutoff` and after."""
+        kept = int((self.cutoffs >= cutoff).sum())
+        return self._take(slice(kept), slice(self.groups.starts[kept]))
+
+    def at_most(self, count: int) -> Examples:
+        """Return up to `count` groups, spread evenly."""
+        if len(self) <= count:
+            return self
+        kept = np.arange(count) * len(self) // count
+        return self._take(kept, spans(self.groups.starts[kept], self.groups.lengths[kept]))
+
+    def _take(self, groups: slice | np.ndarray, rows: slice | np.ndarray) -> Examples:
         return Examples(
             self.features,
             self.values[:, rows],
             self.labels[rows],
-            groups,
-            self.positives[skipped:],
-            self.weights[skipped:],
-            self.cutoffs[skipped:],
+            Pairs.of_lengths(self.groups.lengths[groups], self.groups.titles[rows]),
+            self.positives[groups],
+            self.weights[groups],
+            self.cutoffs[groups],
         )

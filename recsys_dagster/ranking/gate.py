@@ -1,4 +1,4 @@
-"""The promotion gate: is the ranker's recipe fit to serve, judging by the last closed window?"""
+"""The promotion gate: is the ranker's recipe fit to serve, judging by the last few closed windows?"""
 
 from dataclasses import dataclass, field
 
@@ -6,24 +6,23 @@ import numpy as np
 
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.ranker import Ranker
-from recsys_dagster.ranking.replay import ndcg_of
 from recsys_dagster.statistics.intervals import paired_interval
 
 RANKER = "ranker"
-CONFIDENCE = 0.99  # it judges every day, so a false alarm must be rare
-# One window has accidents that no number of users averages out. Within this share, "worse" is not clear.
-TOLERANCE = 0.05
+# Windows have accidents that no number of users averages out. Within this share, "worse" is not clear.
+TOLERANCE = 0.04
+ONE_STANDARD_ERROR = 0.68
 
 
 @dataclass
 class Gate:
     passed: bool
     served: str
-    """`ranker`, or the name of a simple order."""
+    """`ranker`, or the name of a simple order or of a route."""
     reason: str
     users: int = 0
     ndcg: dict[str, float] = field(default_factory=dict)
-    """On the last closed window, for users with a positive among their candidates."""
+    """On the last closed windows, for users with a positive among their candidates."""
     difference: float | None = None
     low: float | None = None
     high: float | None = None
@@ -36,7 +35,7 @@ def judge_ranker(
     order_ndcg: dict[str, np.ndarray],
     rival: str,
 ) -> Gate:
-    """Compare the recipe with `rival`, the best simple order.
+    """Compare the recipe with `rival`, the best simple order or single model.
 
     `rehearsal` is the same recipe as `ranker`, trained only on windows that end before `window` begins.
     """
@@ -49,14 +48,16 @@ def judge_ranker(
             True, RANKER, "The ranker is served unjudged: the log has too few earlier windows to test it on."
         )
 
-    ours = ndcg_of(window.groups, rehearsal.score(window.values), window.labels, window.positives)
+    ours = window.ndcg(rehearsal.score(window.values))
     means = {name: float(values.mean()) for name, values in {RANKER: ours, **order_ndcg}.items()}
-    gap = paired_interval(ours, order_ndcg[rival], CONFIDENCE)
-    passed = gap.high >= -TOLERANCE * means[rival]
+    gap = paired_interval(ours, order_ndcg[rival], ONE_STANDARD_ERROR)
+    passed = gap.high >= 0 or gap.mean >= -TOLERANCE * means[rival]
+    count = len(np.unique(window.cutoffs))
     reason = (
-        f"On the last closed window the ranker's recipe scored NDCG@10 {means[RANKER]:.3f} and {rival} "
-        f"{means[rival]:.3f}, for the {len(window):,} sampled users with a positive among their candidates. "
-        + ("The ranker is served." if passed else f"That is clearly worse, so lists follow {rival}.")
+        f"On {count} recent closed window{'s' * (count > 1)} the ranker's recipe scored NDCG@10 "
+        f"{means[RANKER]:.3f} and {rival} {means[rival]:.3f}, for the {len(window):,} sampled users with a positive "
+        "among their candidates. "
+        + ("The ranker is served." if passed else f"That is worse, so lists follow {rival}.")
     )
     return Gate(passed, RANKER if passed else rival, reason, len(window), means, gap.mean, gap.low, gap.high)
 

@@ -14,10 +14,13 @@ from recsys_dagster.ranking.features import Feature, FeatureTable, features_of
 from recsys_dagster.ranking.llm_ranker import VectorFeatures
 from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.routes import labelled_depth
+from recsys_dagster.retrieval.tuned import Tuned
 
 
 class FeatureSet(Protocol):
     names: list[str]
+    routes: list[str | None]
+    """The route whose evidence each one weighs."""
 
     def __call__(self, batch: Batch, candidates: Candidates) -> np.ndarray:
         """Return features by candidates."""
@@ -25,8 +28,8 @@ class FeatureSet(Protocol):
 
 @dataclass(frozen=True)
 class LabelSource:
-    feature_set: Callable[[Project, Titles], FeatureSet]
-    definitions: Callable[[Project], list[Feature]]
+    feature_set: Callable[[Project, Titles, Tuned], FeatureSet]
+    definitions: Callable[[Project, Tuned], list[Feature]]
     """The features that the report can describe."""
     kept_ranks: Callable[[Project], int]
     """How many ranks are stored for each user."""
@@ -34,7 +37,7 @@ class LabelSource:
 
 LABEL_SOURCES = {
     "views": LabelSource(FeatureTable.of, features_of, lambda project: kept_ranks(project.list_size)),
-    "llm": LabelSource(VectorFeatures.of, lambda project: [], labelled_depth),
+    "llm": LabelSource(VectorFeatures.of, lambda project, tuned: [], labelled_depth),
 }
 
 

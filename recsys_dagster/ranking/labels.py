@@ -10,7 +10,7 @@ from recsys_dagster.dataset.pairs import Pairs, lookup
 from recsys_dagster.dataset.timeline import Dataset, Timeline
 from recsys_dagster.project import Project
 
-NEGATIVES = 16  # per group; more take longer, for no clear gain
+NEGATIVES = 20  # per group; more take longer, for no clear gain
 
 
 def negative_policy(project: Project) -> str:
@@ -53,16 +53,13 @@ class Window:
         preference = chance + (lookup(self.shown, pairs.rows, pairs.titles) > 0)
         chosen = positive.copy()
         chosen[pairs.best(np.where(usable & ~positive, preference, np.nan), NEGATIVES)] = True
-        return np.flatnonzero(chosen & usable)
+        return chosen & usable
 
 
 def window_after(
     timeline: Timeline, dataset: Dataset, user_limit: int, weights: pa.Table | None = None
 ) -> Window:
-    """Sample users who could be listed at the dataset and went on to view a title known at it.
-
-    A large service gets up to three times `user_limit`: it is still a small part of its daily work.
-    """
+    """Sample users who could be listed at the dataset and went on to view a title known at it."""
     project, log, users = timeline.project, timeline.log, dataset.users
     start, end = timeline.end_ms(dataset.cutoff), timeline.end_ms(project.window_end(dataset.cutoff))
     assert end <= timeline.end_ms(timeline.cutoff), "a label's window must end by the cutoff that it serves"
@@ -74,9 +71,7 @@ def window_after(
 
     active = np.unique(codes)
     seeds = scrambled(timeline.user_hashes[active], dataset.cutoff.toordinal())
-    sample = np.sort(
-        np.argsort(seeds, kind="stable")[: min(max(user_limit, len(active) // 20), 3 * user_limit)]
-    )
+    sample = np.sort(np.argsort(seeds, kind="stable")[:user_limit])
     sampled = active[sample]
 
     def matrix(

@@ -17,6 +17,7 @@ from recsys_dagster.ranking.ranker import Ranker
 from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.retrieval.merge import Candidates
 from recsys_dagster.retrieval.simple_orders import COSINE
+from recsys_dagster.retrieval.tuned import Tuned
 from recsys_dagster.store import Connection, append
 
 # There are hundreds of features and few users. So the trees only correct the cosine order, in small
@@ -40,9 +41,10 @@ class VectorFeatures:
         nothing = np.zeros((0, dimensions))
         blocks = self._blocks(nothing, nothing, np.zeros(0))
         self.names = [name for name, block in blocks.items() for _ in range(block.shape[1])]
+        self.routes: list[str | None] = []
 
     @classmethod
-    def of(cls, project: Project, titles: Titles) -> VectorFeatures:
+    def of(cls, project: Project, titles: Titles, tuned: Tuned) -> VectorFeatures:
         return cls(titles.spaces[TEXT].shape[1], project.labels.interactions)
 
     def __call__(self, batch: Batch, candidates: Candidates) -> np.ndarray:

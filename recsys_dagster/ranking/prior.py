@@ -1,16 +1,16 @@
 """The score that the trees start from: a linear forecast of which candidate is viewed next."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.ranking.examples import Examples
 
-PENALTY = 0.003  # per group, on standardised weights
+PENALTY = 0.002  # per group, on standardised weights
 PRIOR_GROUPS = 1000  # penalised as if there were this many more, which tames a young log
-TOP = 20  # a positive that the fit puts this far down counts half
+MAX_GROUPS = 6000  # ample for a few dozen weights
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,11 @@ class Prior:
     weights: list[float]
 
     @classmethod
-    def fit(cls, examples: Examples, columns: list[int]) -> Prior:
+    def fit(cls, examples: Examples, columns: list[int], start: Prior | None = None) -> Prior:
+        """`start` is a fit to some of the same features, from which this one is found sooner."""
+        from scipy.optimize import minimize
+
+        examples = examples.at_most(MAX_GROUPS)
         x = examples.values[columns]
         known = ~np.isnan(x)
         means = x.sum(axis=1, where=known, dtype=float) / np.maximum(known.sum(axis=1), 1)
@@ -34,18 +38,41 @@ class Prior:
         x[~known] = 0
         scales = np.maximum(np.sqrt(np.einsum("ij,ij->i", x, x) / x.shape[1]), 1e-3)
         x /= scales[:, None]
+        groups, credit = examples.groups, _credit(examples)
+        firsts, penalty = groups.starts[:-1], PENALTY * (1 + PRIOR_GROUPS / len(examples))
+        totals = np.add.reduceat(credit, firsts)
 
-        penalty = PENALTY * (len(examples) + PRIOR_GROUPS)
-        groups, weights = examples.groups, np.zeros(len(columns), np.float32)
-        credit = examples.labels * groups.spread(examples.weights / groups.sum(examples.labels))
-        for step in (0.5, 0.5, 1):
-            weights += step * _newton_step(x, weights, groups, credit, penalty)
-        # Only the top of a list is seen, so the fit goes on with the positives that could get there.
-        for _ in range(3):
-            places = np.empty(len(groups))
-            places[groups.best(weights @ x, len(groups))] = groups.places
-            weights += _newton_step(x, weights, groups, credit / (1 + places / TOP), penalty)
+        def log_chances(weights: np.ndarray) -> np.ndarray:
+            return _log_chances(weights.astype(np.float32) @ x, groups)
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            logs = log_chances(weights)
+            slope = x @ (np.exp(logs) * groups.spread(totals) - credit) + penalty * weights
+            return penalty * weights @ weights / 2 - np.sum(credit * logs, dtype=float), slope
+
+        def curvature(weights: np.ndarray) -> np.ndarray:
+            expected = x * (np.exp(log_chances(weights)) * groups.spread(totals))
+            centres = np.add.reduceat(expected, firsts, axis=1)
+            return expected @ x.T - (centres / totals) @ centres.T + penalty * np.eye(len(x))
+
+        first = dict(zip(start.columns, start.weights, strict=True)) if start else {}
+        weights = np.array([first.get(column, 0) for column in columns]) * scales
+        if columns:
+            options = {"gtol": 1e-3}
+            weights = minimize(
+                loss, weights, method="trust-exact", jac=True, hess=curvature, options=options
+            ).x
         return cls(columns, means.tolist(), (weights / scales).tolist())
+
+    def likelihood(self, examples: Examples) -> float:
+        """Return the mean log of the chance that it gives to what was viewed. 0.01 more is about 1% more NDCG."""
+        logs = _log_chances(self.score(examples.values), examples.groups)
+        return float(np.sum(_credit(examples) * logs, dtype=float))
+
+    def only(self, columns: list[int]) -> Prior:
+        """Return the part of it that reads these features."""
+        kept = [place for place, column in enumerate(self.columns) if column in columns]
+        return Prior(*([values[place] for place in kept] for values in astuple(self)))
 
     def halfway_to(self, narrower: Prior) -> Prior:
         """Return the mean of this prior and one fitted to the same rows with some of its features."""
@@ -69,14 +96,14 @@ class Prior:
         return total
 
 
-def _newton_step(
-    x: np.ndarray, weights: np.ndarray, groups: Pairs, credit: np.ndarray, penalty: float
-) -> np.ndarray:
-    """Return the step towards the best fit, where each positive row counts for its `credit`."""
-    firsts, credit = groups.starts[:-1], (credit * (groups.user_count / credit.sum())).astype(np.float32)
-    odds, totals = np.exp(np.clip(weights @ x, -30, 30)), np.add.reduceat(credit, firsts)
-    expected = odds * groups.spread(totals / np.add.reduceat(odds, firsts))
-    weighted = x * expected
-    centres = np.add.reduceat(weighted, firsts, axis=1)
-    curvature = weighted @ x.T - (centres / totals) @ centres.T + penalty * np.eye(len(x))
-    return np.linalg.solve(curvature, x @ (credit - expected) - penalty * weights)
+def _credit(examples: Examples) -> np.ndarray:
+    """Return how much each row counts as viewed. It adds up to 1."""
+    groups, labels = examples.groups, examples.labels
+    credit = labels * groups.spread(examples.weights / groups.sum(labels))
+    return (credit / credit.sum()).astype(np.float32)
+
+
+def _log_chances(scores: np.ndarray, groups: Pairs) -> np.ndarray:
+    firsts = groups.starts[:-1]
+    scores = scores - groups.spread(np.maximum.reduceat(scores, firsts))
+    return scores - groups.spread(np.log(np.add.reduceat(np.exp(scores), firsts)))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,6 @@ from recsys_dagster.ranking.prior import Prior
 from recsys_dagster.retrieval.simple_orders import FIRST_GUESS, POPULARITIES
 from recsys_dagster.store import Connection
 
-ROUNDS = 25
 TREE_SETTINGS = {
     "learning_rate": 0.15,
     "min_child_weight": 20,
@@ -36,7 +35,7 @@ class Ranker:
 
     @classmethod
     def fit(
-        cls, examples: Examples, roles: Roles, threads: int, popularity: str = FIRST_GUESS
+        cls, examples: Examples, roles: Roles, trees: int, threads: int, popularity: str = FIRST_GUESS
     ) -> Ranker | None:
         """Return None when there is too little to learn from. Every part rests on the given `popularity`.
 
@@ -52,24 +51,28 @@ class Ranker:
             kept = [place for place, name in enumerate(names) if name not in barred or name == anchor]
             return kept or columns_without(())
 
-        def prior_without(barred: Sequence[str]) -> Prior:
-            return Prior.fit(
-                examples, [place for place in columns_without(barred) if names[place] in roles.linear]
-            )
+        def prior_without(barred: Sequence[str], start: Prior | None = None) -> Prior:
+            linear = [place for place in columns_without(barred) if names[place] in roles.linear]
+            return Prior.fit(examples, linear, start)
 
-        prior = prior_without(()).halfway_to(prior_without(roles.trends))
+        steady = prior_without(roles.trends)
+        prior = prior_without((), start=steady).halfway_to(steady)
         columns = columns_without(roles.impersonal)
-        trees = Trees.fit(
+        fitted = Trees.fit(
             examples.values[columns].T,
             examples.labels,
             examples.groups.lengths,
             prior.score(examples.values),
-            rounds=ROUNDS,
+            rounds=trees,
             threads=threads,
             group_weights=examples.weights / examples.weights.mean(),
             **TREE_SETTINGS,
         )
-        return cls(examples.features, columns, prior, trees)
+        return cls(examples.features, columns, prior, fitted)
+
+    def first(self, trees: int) -> Ranker:
+        """Return the ranker that fewer trees would have made."""
+        return replace(self, trees=Trees(self.trees.booster[:trees]))
 
     def score(self, values: np.ndarray) -> np.ndarray:
         return self.trees.score(values[self.columns].T, self.prior.score(values))

@@ -1,5 +1,6 @@
 """Replay an earlier cutoff with the code that serves, and label its candidates by what happened next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +9,11 @@ import pyarrow as pa
 from recsys_dagster.dataset.pairs import Pairs, lookup
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import TEXT
-from recsys_dagster.project import Project
-from recsys_dagster.ranking.features import FeatureTable, features_of
+from recsys_dagster.ranking.features import Feature, FeatureTable
 from recsys_dagster.ranking.labels import Window
 from recsys_dagster.retrieval.merge import retrieve
-from recsys_dagster.retrieval.routes import routes_of
-from recsys_dagster.retrieval.simple_orders import order_names, order_scores, popularity_scores
+from recsys_dagster.retrieval.routes import Routes
+from recsys_dagster.retrieval.simple_orders import opinion, order_names, order_scores, popularity_scores
 from recsys_dagster.statistics.ranking_metrics import metrics_of_hits
 
 JUDGED_AT = 10
@@ -22,9 +22,18 @@ JUDGED_AT = 10
 @dataclass
 class Replayed:
     rows: pa.Table
-    """`cutoff`, `user_id`, `series`, `label`, `positives`, `weight` and the features, by user."""
-    order_ndcg: dict[str, np.ndarray]
+    """`cutoff`, `user_id`, `series`, `label`, `positives`, `weight`, `is_sampled` and the features, by user."""
+    order_ndcg: dict[str, list[float]]
     """Each simple order's NDCG for each user in `rows`, on all of their candidates."""
+    is_whole: bool = True
+    """Whether it holds every candidate, as judging needs, and not just the sample that training reads."""
+
+    @property
+    def groups(self) -> int:
+        return len(next(iter(self.order_ndcg.values())))
+
+    def sampled(self) -> Replayed:
+        return Replayed(self.rows.filter(self.rows["is_sampled"]), self.order_ndcg, is_whole=False)
 
 
 def ndcg_of(pairs: Pairs, scores: np.ndarray, labels: np.ndarray, positives: np.ndarray) -> np.ndarray:
@@ -34,36 +43,35 @@ def ndcg_of(pairs: Pairs, scores: np.ndarray, labels: np.ndarray, positives: np.
     return metrics_of_hits(listed.rows[hit], listed.places[hit] + 1, positives, JUDGED_AT).ndcg
 
 
-def replay(project: Project, dataset: Dataset, window: Window, sample_negatives: bool) -> Replayed:
+def replay(routes: Routes, features: Sequence[Feature], dataset: Dataset, window: Window) -> Replayed:
     """Return rows for the users with a retrieved positive. A positive that retrieval missed is never added."""
-    routes, batch = routes_of(project), dataset.batch(window.user_codes)
+    batch = dataset.batch(window.user_codes)
     for route in routes:
         route.fit(dataset, len(batch))
     candidates = retrieve(routes, batch)
-    pairs, labels = candidates.pairs, window.labels(candidates.pairs)
-    has_positive = pairs.sum(labels) > 0
+    has_positive = candidates.pairs.sum(window.labels(candidates.pairs)) > 0
+    kept = candidates.take(candidates.pairs.spread(has_positive))
+    pairs, labels = kept.pairs, window.labels(kept.pairs)
 
-    popularity, cosines = popularity_scores(dataset.titles), candidates.scores.get(TEXT)
-    lift = batch.region_lift(pairs)
-    order_ndcg = {
-        order: ndcg_of(
-            pairs, order_scores(order, pairs.titles, popularity, lift, cosines), labels, window.positives
-        )[has_positive]
-        for order in order_names(list(candidates.scores))
-    }
+    popularity, lift = popularity_scores(dataset.titles), batch.region_lift(pairs)
+    models = [
+        route.name for route, depth in routes.items() if route.reads_history and depth and route.name != TEXT
+    ]
+    order_ndcg = {}
+    for order in (*order_names(list(kept.scores)), *models):
+        scores = order_scores(order, pairs.titles, popularity, lift, opinion(order, kept))
+        order_ndcg[order] = ndcg_of(pairs, scores, labels, window.positives)[has_positive].tolist()
 
-    kept = candidates.take(window.training_rows(pairs) if sample_negatives else pairs.spread(has_positive))
-    weights = lookup(window.viewed, kept.pairs.rows, kept.pairs.titles)
-    features = features_of(project)
     values = FeatureTable(features, dataset.titles)(batch, kept)
     columns = {
         # Codes mean nothing at another cutoff.
-        "cutoff": np.full(len(kept.pairs), dataset.cutoff, "datetime64[D]"),
-        "user_id": batch.users.id_column.take(kept.pairs.rows),
-        "series": dataset.titles.rows["series"].take(kept.pairs.titles),
-        "label": (weights > 0).astype(np.uint8),
-        "positives": window.positives[kept.pairs.rows].astype(np.int32),
-        "weight": np.maximum(weights, 1).astype(np.float32),
+        "cutoff": np.full(len(pairs), dataset.cutoff, "datetime64[D]"),
+        "user_id": batch.users.id_column.take(pairs.rows),
+        "series": dataset.titles.rows["series"].take(pairs.titles),
+        "label": labels.astype(np.uint8),
+        "positives": window.positives[pairs.rows].astype(np.int32),
+        "weight": np.maximum(lookup(window.viewed, pairs.rows, pairs.titles), 1).astype(np.float32),
+        "is_sampled": window.training_rows(pairs),
     }
     return Replayed(
         pa.table(columns | {f.name: row for f, row in zip(features, values, strict=True)}), order_ndcg

@@ -2,6 +2,7 @@
 
 from recsys_dagster.ranking.gate import RANKER, Gate
 from recsys_dagster.retrieval.simple_orders import COSINE
+from recsys_dagster.retrieval.tuned import UNTUNED, Tuned
 from recsys_dagster.store import Table
 
 
@@ -9,6 +10,8 @@ class TrainedRanker(Table):
     trained: bool
     """Whether there was enough to learn from. If so, the side table `ranker_model` holds the Ranker."""
     model_id: str
+    tuned: Tuned = UNTUNED
+    """The routes and features that it was trained on."""
     importance: str = ""
     """What the shares in the `ranker` table are of."""
     gate: Gate | None = None

@@ -1,42 +1,42 @@
 """Train the ranker on views, put its recipe through the gate, and store both."""
 
-from datetime import date, timedelta
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from recsys_dagster.digests import digest
-from recsys_dagster.parallel import on_threads
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.gate import judge_ranker
-from recsys_dagster.ranking.ranker import Ranker
+from recsys_dagster.ranking.rehearsal import Trainer
 from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.ranking.training_set import TrainingSet
 from recsys_dagster.retrieval.simple_orders import POPULARITIES, best_order
+from recsys_dagster.retrieval.tuned import Tuning
 from recsys_dagster.store import Check, Connection, append
 
-GATE = Check("promotion_gate", "The ranker is not clearly worse than the best simple order.", "warn")
+GATE = Check("promotion_gate", "The ranker is no worse than the best simple order or single model.", "warn")
 
 
-def write_ranker(db: Connection, project: Project, cutoff: date, pool: TrainingSet) -> TrainedRanker:
-    examples, totals = Examples.read(db, "training_set", pool.features), pool.order_totals
-    threads, horizon = project.runtime.threads, timedelta(days=project.horizon_days)
-
-    def fit(last_cutoff: date) -> Ranker | None:
-        known = (ndcg for earlier, ndcg in totals.items() if earlier <= last_cutoff)
-        popularity = best_order(known, POPULARITIES)
-        return Ranker.fit(
-            examples.up_to(np.datetime64(last_cutoff)), pool.roles, max(threads // 2, 1), popularity
-        )
-
-    # Overlapping windows share views, so the rehearsal's last window ends where the gate's begins.
-    ranker, rehearsal = on_threads(fit, [cutoff - horizon, cutoff - 2 * horizon], threads)
-    window, orders = (
-        Examples.read(db, "gate_rows", pool.features),
-        db.execute("from gate_orders").fetchnumpy(),
+def write_ranker(db: Connection, project: Project, pool: TrainingSet, tuning: Tuning) -> TrainedRanker:
+    examples, windows = (
+        Examples.of(db.table(name).to_arrow_table(), pool.features) for name in ("training_set", "gate_rows")
     )
-    gate = judge_ranker(ranker, rehearsal, window, orders, best_order(totals.values()))
+    totals, threads, trees = pool.order_totals, project.runtime.threads, project.ranking.trees or tuning.trees
+    trainer = Trainer(
+        examples, pool.roles, totals, timedelta(days=project.horizon_days), max(threads // 2, 1)
+    )
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(threads, 2)) as workers:
+        fitting, rehearsing = (
+            workers.submit(trainer.fit, trees),
+            workers.submit(trainer.rehearse, trees, windows),
+        )
+        ranker, (rehearsal, held_out) = fitting.result(), rehearsing.result()
+    orders = db.execute(f"select * exclude (cutoff) from gate_orders limit {len(held_out)}").fetchnumpy()
+    gate = judge_ranker(ranker, rehearsal, held_out, orders, best_order(totals.values()))
     gains = ranker.importance(examples) if ranker else np.zeros(len(examples.features))
     append(
         db,
@@ -48,12 +48,13 @@ def write_ranker(db: Connection, project: Project, cutoff: date, pool: TrainingS
     return TrainedRanker(
         trained=ranker is not None,
         model_id=digest(ranker.to_row().to_pylist())[:12] if ranker and gate.passed else gate.served,
+        tuned=tuning.routes,
         gate=gate,
         best_popularity=best_order(totals.values(), POPULARITIES),
         negatives=pool.negatives,
         positives=pool.positives,
         importance="share of what moves scores within a list",
-        figures={"groups": len(examples), "gate_difference": gate.difference},
+        figures={"groups": len(examples), "trees": trees, "gate_difference": gate.difference},
         notes=[] if gate.users and gate.passed else [gate.reason],
         problems={GATE.name: None if gate.passed else gate.reason},
     )

@@ -7,6 +7,7 @@ from recsys_dagster.experiments.exposure.report import ExposureEstimates
 from recsys_dagster.experiments.report import ExperimentReport
 from recsys_dagster.llm.judge_scores import JudgeScores
 from recsys_dagster.ranking.trained import TrainedRanker
+from recsys_dagster.retrieval.tuned import Tuning
 from recsys_dagster.store import Table
 
 
@@ -25,6 +26,7 @@ class Run(NamedTuple):
     user_histories: Table
     readers: Table | None
     user_embeddings: Table | None
+    tuning: Tuning | None
     candidates: Table
     llm_labels: Table | None
     training_set: Table

@@ -10,6 +10,7 @@ from recsys_dagster.content.vectors import as_matrix
 from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.viewing import SCALES
+from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates
 from recsys_dagster.store import Connection, identifier
 from recsys_dagster.store.batches import as_arrays
 
@@ -21,6 +22,14 @@ USERS_AT_ONCE = 4000
 
 def order_names(routes: Sequence[str]) -> list[str]:
     return [*POPULARITIES, *([COSINE] if TEXT in routes else [])]
+
+
+def opinion(order: str, candidates: Candidates) -> np.ndarray | None:
+    """Return what `order_scores` needs of a route. An order that is named after one follows its proposals."""
+    if order not in candidates.ranks:
+        return candidates.scores.get(TEXT)
+    ranks = candidates.ranks[order].astype(np.float32)
+    return 1 / np.where(ranks == NOT_FOUND, np.nan, ranks)
 
 
 def best_order(windows: Iterable[Mapping[str, float]], among: Container[str] | None = None) -> str:
@@ -42,14 +51,14 @@ def order_scores(
     titles: np.ndarray,
     popularity: Mapping[str, np.ndarray],
     region_lift: np.ndarray,
-    cosines: np.ndarray | None,
+    opinions: np.ndarray | None,
 ) -> np.ndarray:
-    """Score candidates. Without a cosine, as for a new user, popularity orders them, below all that have one."""
-    if order != COSINE:
+    """Score candidates. Where a route has no opinion, as of a new user, popularity orders them, below the rest."""
+    if order in POPULARITIES:
         return popularity[order][titles] * np.exp(region_lift)
-    assert cosines is not None
+    assert opinions is not None
     return np.where(
-        np.isnan(cosines), -2 - 1 / (1 + popularity["popularity_h"][titles] * np.exp(region_lift)), cosines
+        np.isnan(opinions), -2 - 1 / (1 + popularity["popularity_h"][titles] * np.exp(region_lift)), opinions
     )
 
 

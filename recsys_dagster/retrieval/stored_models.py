@@ -32,10 +32,10 @@ def write_models(db: Connection, dataset: Dataset, routes: Routes) -> Table:
 def with_stored_models(db: Connection, dataset: Dataset, routes: Routes, audience_size: int) -> Routes:
     """A team's own routes keep no stored model, and are fitted here."""
     with threadpool_limits(1, "blas"):
-        for route in routes:
+        for route, depth in routes.items():
             if isinstance(route, ModelRoute):
                 saved = fetch_value(db, "select saved from model_arrays where route = $name", name=route.name)
-                route.use(route.kind.load(saved), dataset.titles, audience_size)
+                route.use(route.kind.load(saved), dataset.titles, audience_size if depth else 0)
             else:
                 route.fit(dataset, audience_size)
     return routes

@@ -6,7 +6,7 @@ from pathlib import Path
 from recsys_dagster.delivery.freshness import cutoff_states
 from recsys_dagster.project import Project
 from recsys_dagster.ranking import training_cache
-from recsys_dagster.ranking.training_set import earlier_cutoffs
+from recsys_dagster.ranking.pool import earlier_cutoffs
 from recsys_dagster.store import Store
 from recsys_dagster.store.activity import alone, is_idle
 from recsys_dagster.store.prune import bytes_in, files_before, remove_files
@@ -33,7 +33,7 @@ def _prunable(project: Project, store: Store, keep_days: int) -> list[Path]:
     spared = [entry["cutoff"] for entry in publications(store)[-1:]]
     spared += [state.cutoff for state in cutoff_states(project, store) if state.is_open]
     oldest_trained = min(earlier_cutoffs(project, oldest, date.min), default=date.min)
-    cached = (store.derived / training_cache.FOLDER).glob("*.parquet")
+    cached = (store.derived / training_cache.ROWS).glob("*.parquet")
     return [
         *files_before(store, oldest, spared),
         *(file for file in cached if file.stem < str(oldest_trained)),

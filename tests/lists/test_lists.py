@@ -1,15 +1,18 @@
 """Re-ranking and reasons."""
 
+import shutil
 from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
 
 from recsys_dagster.dataset.pairs import Pairs
-from recsys_dagster.lists.rerank import cap_genres
+from recsys_dagster.lists.reasons import TIMES_NAMED, find_reasons
+from recsys_dagster.lists.rerank import SURE_OF_TASTE, cap_genres, lean
+from recsys_dagster.retrieval.merge import retrieve
 from recsys_dagster.retrieval.routes import routes_of
 from tests import services
-from tests.engine import per_user, ranker_of, timeline_of
+from tests.engine import everyone, per_user, ranker_of, timeline_of
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -49,10 +52,11 @@ def test_max_per_genre_caps_full_lists_and_the_metrics_keep_the_uncapped_ones(bu
     assert figure(capped, "served", "diversity") > figure(built, "served", "diversity")
 
 
-def test_discovery_gives_only_the_last_place_to_a_less_popular_title(built, built_copy):
-    plain = services.build(
-        services.configure(built_copy.project.file, ranking={"discovery": 0}), up_to=["recommendations"]
-    )
+def test_discovery_gives_only_the_last_place_to_a_less_popular_title(built_copy, tmp_path):
+    file = services.configure(built_copy.project.file, ranking={"genre_lean": 0})
+    built = services.build(file, up_to=["recommendations"])
+    copy = shutil.copytree(file.parent, tmp_path / "plain") / "project.toml"
+    plain = services.build(services.configure(copy, ranking={"discovery": 0}), up_to=["recommendations"])
     assert not services.rows(plain, "from reserve where rank != ranker_rank")
     size, popularity = built.project.list_size, ranker_of(built).best_popularity
     assert not services.rows(built, f"from reserve where rank < {size} and rank != ranker_rank")
@@ -96,13 +100,57 @@ def test_reasons_are_true(built):
     for user, series, route, reason in personal:
         true = {
             sentences[route].format(viewed=viewed["name"], shared=shared)
-            for viewed in [*histories[user], {"name": "titles that you viewed"}]
+            for viewed in histories[user]
             for shared in (
                 set(viewed.get(route, ())) & set(titles[series][route]) if route in titles[series] else [""]
             )
         }
         assert histories[user] and reason in true
-    assert {"people", "covisitation"} <= {route for _, _, route, _ in personal}
+    assert len({route for _, _, route, _ in personal}) > 1
+    named = (
+        "select count(*) as n from reserve where reason_series is not null group by user_id, reason_series"
+    )
+    assert max(services.rows(built, named)) == (TIMES_NAMED,)
+
+
+def test_a_row_that_popularity_ranked_names_a_view_only_if_one_raised_it(built, dataset):
+    routes, batch = routes_of(built.project), everyone(dataset)
+    for route in routes:
+        route.fit(dataset, len(batch))
+    found = retrieve(routes, batch)
+    popular = found.take((found.ranks["popularity"] > 0) & (found.ranks["popularity"] <= 5))
+
+    def named(push):
+        pushes = {"covisitation": np.full(len(popular.pairs), push)}
+        return (find_reasons(list(routes), batch, popular, pushes)["viewed_title"] >= 0).mean()
+
+    assert named(0.1) == 0 < named(1)
+
+
+@pytest.mark.parametrize("strength", [0.5, 50])
+def test_a_leaning_list_takes_place_by_place_the_title_that_it_lacks_most(dataset, strength):
+    batch, size = dataset.batch(dataset.users.codes[::9]), 5
+    random, genres = np.random.default_rng(0), dataset.titles.genres.matrix.toarray()
+    genres = genres / np.maximum(genres.sum(axis=1, keepdims=True), 1)
+    lengths = random.integers(0, 25, len(batch))
+    pairs = Pairs.of_lengths(lengths, np.concatenate([random.permutation(len(genres))[:n] for n in lengths]))
+    scores, expected = -0.1 * pairs.places, []
+    for titles, history in zip(per_user(pairs), per_user(batch.history), strict=True):
+        taste = genres[history].sum(axis=0)
+        lacking, bonus = (
+            size * taste / max(taste.sum(), 1),
+            strength * taste.sum() / (taste.sum() + SURE_OF_TASTE),
+        )
+        merits, listed = {title: -0.1 * place for place, title in enumerate(titles[: 3 * size])}, []
+        while merits and len(listed) < size:
+            worth = {
+                one: merit + bonus * np.clip(lacking, 0, genres[one]).sum() for one, merit in merits.items()
+            }
+            listed.append(max(worth, key=worth.get))
+            del merits[listed[-1]]
+            lacking = lacking - genres[listed[-1]]
+        expected.append(listed + [title for title in titles if title not in listed])
+    assert per_user(pairs.take(lean(batch, pairs, scores, strength, size))) == expected != per_user(pairs)
 
 
 def test_a_title_that_nobody_has_viewed_is_not_called_popular(tmp_path):

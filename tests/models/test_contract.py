@@ -10,7 +10,18 @@ from recsys_dagster.retrieval.routes import built_in
 from tests import services
 from tests.engine import everyone, per_user
 
-NAMES = ["popularity", "people", "covisitation", "new", "text", "vectors", "genres", "factorisation"]
+NAMES = [
+    "popularity",
+    "new",
+    "people",
+    "ease",
+    "covisitation",
+    "next",
+    "text",
+    "vectors",
+    "genres",
+    "factorisation",
+]
 
 
 @pytest.fixture(scope="module", params=NAMES)

@@ -55,7 +55,9 @@ def test_training_sees_the_values_that_were_served(built_copy, tmp_path):
     earlier = services.CUTOFF - timedelta(days=built_copy.project.horizon_days)
     features = about(built_copy, "training_set").features
     columns = ", ".join(f'"{name}"' for name in features)
-    replayed = services.rows(built_copy, f"select user_id, series, {columns} from gate_rows")
+    replayed = services.rows(
+        built_copy, f"select user_id, series, {columns} from gate_rows where cutoff = '{earlier}'"
+    )
 
     file = services.configure(built_copy.project.file, publish={"path": str(tmp_path / "out")})
     serving = services.build(file, earlier, up_to=["recommendations"])

@@ -10,11 +10,14 @@ import pytest
 
 from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.orchestration.launch import run_cutoff
+from recsys_dagster.ranking import tuning
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features.base import Roles
 from recsys_dagster.ranking.gate import RANKER, judge_ranker
+from recsys_dagster.ranking.pool import JUDGED_WINDOWS
 from recsys_dagster.ranking.ranker import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
+from recsys_dagster.retrieval.simple_orders import POPULARITIES
 from tests import services
 from tests.engine import ranker_of
 
@@ -45,16 +48,16 @@ def shuffled(rows):
 def test_a_trained_ranker_passes_and_one_trained_on_shuffled_labels_does_not():
     random, signal = np.random.default_rng(0), [1, 1.5, *[0] * 20]
     training, window = examples(random, 300, signal), examples(random, 300, signal)
-    sound = verdict(Ranker.fit(training, Roles(training.features), threads=1), window)
+    sound = verdict(Ranker.fit(training, Roles(training.features), trees=25, threads=1), window)
     assert (sound.passed, sound.served) == (True, RANKER) and sound.low > 0
-    broken = verdict(Ranker.fit(shuffled(training), Roles(training.features), threads=1), window)
+    broken = verdict(Ranker.fit(shuffled(training), Roles(training.features), trees=25, threads=1), window)
     assert (broken.passed, broken.served) == (False, RIVAL)
 
 
 def test_trees_never_read_an_impersonal_feature_and_a_trend_gets_about_half_its_weight():
     training = examples(np.random.default_rng(0), 2000, [1, 1, 1])
     personal, trait, trend = training.features
-    ranker = Ranker.fit(training, Roles(training.features, [trait, trend], [trend]), threads=1)
+    ranker = Ranker.fit(training, Roles(training.features, [trait, trend], [trend]), trees=25, threads=1)
     assert [ranker.features[column] for column in ranker.columns] == [personal]
     assert np.array(ranker.prior.weights) / ranker.prior.weights[0] == pytest.approx([1, 1, 0.5], abs=0.1)
 
@@ -66,13 +69,27 @@ def test_constant_scores_are_stopped_even_when_the_rival_is_no_better():
     assert "one score" in result.reason
 
 
-def test_noise_on_a_hundred_users_does_not_stop_a_ranker_as_good_as_its_rival():
+@pytest.mark.parametrize(("lead", "least", "most"), [(-0.1, 0, 0.1), (0.05, 0.9, 1)])
+def test_how_often_a_worse_and_a_better_ranker_are_served(lead, least, most):
+    """Each window has 1,000 users with a standard error of 4.5%, and an accident of its own of 4% more."""
+    random, users, served = np.random.default_rng(0), 1000 * JUDGED_WINDOWS, []
+    window = examples(random, users, [1])
+    ours = window.ndcg(window.values[0])
+    for _ in range(200):
+        accidents = np.repeat(random.normal(0, 0.04, JUDGED_WINDOWS), 1000)
+        noise = random.normal(0, 0.045 * np.sqrt(1000), users)
+        rival = ours / (1 + lead) + ours.mean() * (accidents + noise)
+        served.append(judge_ranker(FIRST_FEATURE, FIRST_FEATURE, window, {RIVAL: rival}, RIVAL).passed)
+    assert least <= np.mean(served) <= most
+
+
+def test_noise_on_a_hundred_users_seldom_stops_a_ranker_as_good_as_its_rival():
     days = [verdict(FIRST_FEATURE, examples(np.random.default_rng(day), 100, [1, 1])) for day in range(60)]
-    assert sum(day.difference < 0 for day in days) > 15
-    assert all(day.passed for day in days)
+    assert sum(day.difference < 0 for day in days) > 2 * sum(not day.passed for day in days)
 
 
 def test_a_stopped_ranker_is_not_served_and_the_check_and_report_say_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(tuning, "FEWEST_USERS", 10**6)
     fit, trained_on = Ranker.fit, []
 
     def on_shuffled_labels(rows, *arguments):
@@ -85,7 +102,7 @@ def test_a_stopped_ranker_is_not_served_and_the_check_and_report_say_so(tmp_path
     run = run_cutoff(workspace, services.CUTOFF)
 
     gate = ranker_of(workspace).gate
-    assert not gate.passed and "clearly worse" in gate.reason
+    assert not gate.passed and "That is worse" in gate.reason
     (check,) = (check for check in run.get_asset_check_evaluations() if check.check_name == "promotion_gate")
     assert run.success and not check.passed
     report = (workspace.store.reports / str(services.CUTOFF) / "index.html").read_text()
@@ -94,7 +111,7 @@ def test_a_stopped_ranker_is_not_served_and_the_check_and_report_say_so(tmp_path
 
     # The rehearsal's last window ends before the gate's begins, and the served ranker's by the cutoff.
     horizon = timedelta(days=workspace.project.horizon_days)
-    ((judged,),) = services.rows(workspace, "select distinct cutoff from gate_rows")
+    ((judged,),) = services.rows(workspace, "select max(cutoff) from gate_rows")
     rehearsed, served = sorted(trained_on)
     assert rehearsed + horizon <= judged and max(served, judged) + horizon <= services.CUTOFF
 
@@ -110,6 +127,9 @@ def test_too_little_history_gives_a_simple_order_and_a_note(tmp_path):
 
 def assert_lists_follow(workspace, order: str, cutoff: date = services.CUTOFF):
     sql = f"""select score, "{order}" from reserve join titles using (series)"""
+    if order not in POPULARITIES:
+        sql = f"""select score, 1 / {order}_rank from reserve join candidates using (user_id, series)
+                  where {order}_rank is not null"""
     scores, expected = zip(*services.rows(workspace, sql, cutoff), strict=True)
     assert scores == pytest.approx(expected)
     rising = "from reserve qualify score > lag(score) over (partition by user_id order by rank)"

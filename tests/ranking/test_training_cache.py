@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from recsys_dagster.ranking.training_cache import FOLDER
+from recsys_dagster.ranking.training_cache import ROWS
 from recsys_dagster.workspace import open_workspace
 from tests import services
 from tests.pipeline.files import copy_project, rewrite
@@ -13,6 +13,7 @@ from tests.pipeline.files import copy_project, rewrite
 TODAY = services.TINY.date_of(16)
 TOMORROW = TODAY + timedelta(days=1)
 HORIZON = timedelta(days=services.TINY.horizon_days)
+JUDGED = 7  # cutoffs keep all their rows for the gate. A day later, the oldest of them is thinned.
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def workspace(made_once, tmp_path):
 
 
 def stamps(workspace):
-    files = (workspace.store.derived / FOLDER).glob("*.parquet")
+    files = (workspace.store.derived / ROWS).glob("*.parquet")
     return {date.fromisoformat(file.stem): file.stat().st_mtime_ns for file in files}
 
 
@@ -37,11 +38,12 @@ def training_rows(project_file):
 
 def test_the_next_day_replays_only_its_new_cutoff_and_a_damaged_file(workspace):
     damaged = min(stamps(workspace))
-    (workspace.store.derived / FOLDER / f"{damaged}.parquet").write_text("cut short")
+    (workspace.store.derived / ROWS / f"{damaged}.parquet").write_text("cut short")
     before = stamps(workspace)
     training_rows(workspace.project.file)
     replayed = {day for day, stamp in stamps(workspace).items() if stamp != before.get(day)}
-    assert len(before) > 2
+    replayed -= {sorted(before)[-JUDGED]}
+    assert len(before) > JUDGED
     assert {damaged} <= replayed <= {damaged, TOMORROW - HORIZON}
 
 
@@ -56,6 +58,6 @@ def test_late_rows_replay_the_cutoffs_that_they_touch_and_the_result_is_an_empty
     )
     used = training_rows(workspace.project.file)
     after = stamps(workspace)
-    replayed = {day for day in before if after[day] != before[day]}
+    replayed = {day for day in before if after[day] != before[day]} - {sorted(before)[-JUDGED]}
     assert set() != replayed == {day for day in before if day + HORIZON >= late} != set(before)
     assert used == training_rows(copy_project(workspace.project.file, tmp_path / "empty")) != []

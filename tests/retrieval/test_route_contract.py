@@ -15,7 +15,18 @@ from tests import services
 from tests.engine import everyone, per_user, timeline_of
 
 DEPTH = 6
-KINDS = ["popularity", "people", "covisitation", "new", "text", "vectors", "genres", "factorisation"]
+KINDS = [
+    "popularity",
+    "new",
+    "people",
+    "ease",
+    "covisitation",
+    "next",
+    "text",
+    "vectors",
+    "genres",
+    "factorisation",
+]
 
 
 def with_every_route(project):

@@ -3,12 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pytest
-
-from recsys_dagster.dataset.users import Users
-from recsys_dagster.models import covisitation
-from recsys_dagster.retrieval.routes.over_models import LinkRoute
+from scipy.sparse import eye_array
 
 
 @pytest.mark.parametrize(
@@ -17,6 +13,9 @@ from recsys_dagster.retrieval.routes.over_models import LinkRoute
         ("popularity", "ripley", "hit"),
         ("covisitation", "ripley", "aliens"),
         ("covisitation", "romantic", "casablanca"),
+        ("next", "ripley", "aliens"),
+        ("ease", "ripley", "aliens"),
+        ("ease", "romantic", "casablanca"),
         ("factorisation", "ripley", "aliens"),
         ("factorisation", "romantic", "casablanca"),
     ],
@@ -78,19 +77,34 @@ def test_a_user_vector_is_the_decayed_mean(toy, half_life, older_weight):
     assert batch.user_vectors("mood")[0] == pytest.approx(total / np.linalg.norm(total), abs=1e-6)
 
 
-def test_covisitation_learns_from_a_busy_day_of_views_that_have_only_a_date(toy):
-    count = covisitation.MIN_TARGETS
-    pair = [toy.titles.index("aliens"), toy.titles.index("alien")]
-    ages = np.full(2 * count, 0.07, np.float32)
-    ages[-2:] = 0.21
-    users = Users(
-        {},
-        np.arange(count + 1) * 2,
-        np.tile(pair, count),
-        ages,
-        np.zeros(2 * count, np.uint8),
-        pa.nulls(count),
+def test_viewed_next_knows_the_order_and_covisitation_does_not(toy):
+    """Every fan viewed alien, and then aliens."""
+    alien, aliens = toy.titles.index("alien"), toy.titles.index("aliens")
+    ahead, together = (toy.search(kind, "ripley")[0].model.links for kind in ("next", "covisitation"))
+    assert ahead[alien, aliens] > 0 == ahead[aliens, alien]
+    assert together[alien, aliens] > 0 < together[aliens, alien]
+
+
+@pytest.mark.parametrize("kind", ["ease", "covisitation", "next"])
+def test_a_reason_names_a_close_title_unless_the_genres_disagree(toy, kind):
+    route, found = toy.search(kind, "ripley")
+    assert toy.names(route.evidence(toy.batch("ripley"), found.pairs).viewed[:1]) == ["alien"]
+    titles = toy.dataset.titles
+    apart = replace(titles.genres, matrix=eye_array(len(titles), format="csr"))
+    batch = replace(toy, dataset=replace(toy.dataset, titles=replace(titles, genres=apart))).batch("ripley")
+    assert (route.evidence(batch, found.pairs).viewed == -1).all()
+
+
+def test_a_title_that_nobody_has_viewed_borrows_the_audience_of_its_genre(toy):
+    titles, codes = (
+        toy.dataset.titles,
+        [toy.titles.index({"fresh": "alien"}.get(one, one)) for one in toy.titles],
     )
-    route = LinkRoute("covisitation", covisitation.Covisitation, "")
-    route.fit(replace(toy.dataset, users=users), count)
-    assert toy.names(route.search(toy.batch("ripley"), 5).pairs.titles) == ["aliens"]
+    as_scifi = replace(titles, genres=replace(titles.genres, matrix=titles.genres.matrix[codes]))
+    factors = (
+        replace(toy, dataset=replace(toy.dataset, titles=as_scifi))
+        .search("factorisation", "ripley")[0]
+        .model.factors
+    )
+    unviewed, same, other = (factors[toy.titles.index(name)] for name in ("fresh", "alien", "amelie"))
+    assert unviewed @ same > 0.5 > unviewed @ other

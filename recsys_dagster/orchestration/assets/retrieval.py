@@ -9,6 +9,7 @@ from recsys_dagster.project import Project
 from recsys_dagster.retrieval.candidates import UNIQUE_KEYS, CandidateTable, write_candidates
 from recsys_dagster.retrieval.routes import routes_of
 from recsys_dagster.retrieval.stored_models import with_stored_models, write_models
+from recsys_dagster.retrieval.tuned import Tuning, tuned_routes
 from recsys_dagster.retrieval.user_vectors import UNIT_VECTORS, has_vectors, write_user_vectors
 from recsys_dagster.store import Connection, Table
 
@@ -20,9 +21,9 @@ def user_embeddings(db: Connection, project: Project, cutoff: date, known: Known
 
 
 @cutoff_asset(group="retrieval")
-def models(db: Connection, project: Project, cutoff: date, known: Known) -> Table:
+def models(db: Connection, project: Project, cutoff: date, known: Known, tuning: Tuning | None) -> Table:
     """The model behind each route, fitted to what was known at the cutoff."""
-    return write_models(db, Timeline(db, project, cutoff).dataset(), routes_of(project))
+    return write_models(db, Timeline(db, project, cutoff).dataset(), routes_of(project, tuned_routes(tuning)))
 
 
 @cutoff_asset(
@@ -31,9 +32,17 @@ def models(db: Connection, project: Project, cutoff: date, known: Known) -> Tabl
     also_reads=lambda project: plugin_sources(project, project.retrieval.routes),
 )
 def candidates(
-    db: Connection, project: Project, cutoff: date, known: Known, models: Table, user_embeddings: Table | None
+    db: Connection,
+    project: Project,
+    cutoff: date,
+    known: Known,
+    tuning: Tuning | None,
+    models: Table,
+    user_embeddings: Table | None,
 ) -> CandidateTable:
     """The unseen, playable titles that any route proposes to a user, with every route's score and rank."""
     dataset = Timeline(db, project, cutoff).dataset()
-    routes = with_stored_models(db, dataset, routes_of(project), audience_size=len(dataset.users))
+    routes = with_stored_models(
+        db, dataset, routes_of(project, tuned_routes(tuning)), audience_size=len(dataset.users)
+    )
     return write_candidates(db, dataset, routes, project.runtime)

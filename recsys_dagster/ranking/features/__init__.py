@@ -11,12 +11,24 @@ from recsys_dagster.plugins import load_plugin
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.features import catalogue, context, in_common, interaction, items, users
 from recsys_dagster.ranking.features.base import Feature, Roles
-from recsys_dagster.ranking.features.retrieval import route_features
+from recsys_dagster.ranking.features.retrieval import ROUTE_COUNT, route_features
 from recsys_dagster.retrieval.merge import Candidates
+from recsys_dagster.retrieval.routes import routes_of
+from recsys_dagster.retrieval.tuned import UNTUNED, Tuned
 
 __all__ = ["Feature", "FeatureTable", "all_features", "features_of", "roles_of"]
 
-KEY_COLUMNS = ("cutoff", "user_id", "series", "label", "positives", "weight", "user_code", "title_code")
+KEY_COLUMNS = (
+    "cutoff",
+    "user_id",
+    "series",
+    "label",
+    "positives",
+    "weight",
+    "is_sampled",
+    "user_code",
+    "title_code",
+)
 
 
 def all_features(project: Project) -> list[Feature]:
@@ -27,13 +39,14 @@ def all_features(project: Project) -> list[Feature]:
         *catalogue.FEATURES,
         *in_common.FEATURES,
         *interaction.FEATURES,
-        *route_features(project),
+        ROUTE_COUNT,
+        *(feature for route in routes_of(project) for feature in route_features(route)),
         *context.FEATURES,
     ]
 
 
-def features_of(project: Project) -> list[Feature]:
-    """Return the features in use. They follow from the project file alone, so every cutoff has the same."""
+def features_of(project: Project, tuned: Tuned = UNTUNED) -> list[Feature]:
+    """Return the features in use. They follow from the project file and its tuning, and from no cutoff's data."""
     settings, defined = project.ranking, all_features(project)
     own = [load_plugin(project, name, Feature) for name in settings.features if ":" in name]
     known = {name for feature in defined for name in (feature.name, feature.family)}
@@ -45,6 +58,7 @@ def features_of(project: Project) -> list[Feature]:
         for feature in defined
         if (feature.name in settings.features or (feature.default and feature.family in settings.features))
         and not {feature.name, feature.family} & set(settings.without)
+        and feature.route not in tuned.unused
     ]
     features = [feature for feature in (*chosen, *own) if feature.when(project)]
     refuse_clashes((feature.name for feature in features), KEY_COLUMNS)
@@ -65,6 +79,7 @@ class FeatureTable:
 
     def __init__(self, features: Sequence[Feature], titles: Titles) -> None:
         self.features, self.names = features, [feature.name for feature in features]
+        self.routes = [feature.route for feature in features]
         self.per_title = {
             feature.name: feature.compute(titles).astype(np.float32)
             for feature in features
@@ -72,8 +87,8 @@ class FeatureTable:
         }
 
     @classmethod
-    def of(cls, project: Project, titles: Titles) -> FeatureTable:
-        return cls(features_of(project), titles)
+    def of(cls, project: Project, titles: Titles, tuned: Tuned) -> FeatureTable:
+        return cls(features_of(project, tuned), titles)
 
     def __call__(self, batch: Batch, candidates: Candidates) -> np.ndarray:
         """Return features by candidates."""

@@ -31,6 +31,8 @@ class Feature:
     """Whether the linear prior reads it. That wants a value on a log-like scale."""
     default: bool = True
     """False where validation found no gain for its cost: it is then used only when named."""
+    route: str | None = None
+    """The route whose evidence it weighs. It goes when tuning drops that route."""
 
 
 @dataclass(frozen=True)

@@ -64,12 +64,14 @@ FEATURES = [
         compute=partial(in_common, field="people"),
         meaning="Log of how often the title's people appear in the history.",
         when=has("people"),
+        route="people",
     ),
     interaction(
         "people_affinity",
         compute=partial(affinity, field="people"),
         meaning="How much more of the user's recent viewing than of everyone's went to the title's people.",
         when=has("people"),
+        route="people",
     ),
     interaction(
         "genres_in_common",
@@ -89,11 +91,13 @@ FEATURES = [
         compute=obscure_from_known_people,
         meaning="people_affinity times obscurity: a followed name matters most where little else is known.",
         when=has("people"),
+        route="people",
     ),
     interaction(
         "new_from_known_people",
         compute=new_from_known_people,
         meaning="Near 1 for a new title by people in the user's history, else 0.",
         when=has("people"),
+        route="people",
     ),
 ]

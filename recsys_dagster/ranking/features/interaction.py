@@ -11,7 +11,7 @@ from recsys_dagster.dataset.users import Batch
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.features.base import FROM_BOTH, FROM_VIEWS, NO_HISTORY, Feature, log_age
 from recsys_dagster.ranking.features.users import (
-    history_length,
+    activity,
     idle_time,
     taste_for_popular,
 )
@@ -34,6 +34,10 @@ def _text_affinity(batch: Batch, candidates: Candidates) -> np.ndarray:
         batch.user_vectors(TEXT) @ titles.typical_text
     )
     return candidates.scores[TEXT] - shared_by_all
+
+
+def nearest(batch: Batch, candidates: Candidates) -> np.ndarray:
+    return candidates.remembered("nearest", lambda: nearest_viewed(batch, TEXT, candidates.pairs)[1])
 
 
 def audience_lift(batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -61,11 +65,7 @@ def popularity_gap(batch: Batch, candidates: Candidates) -> np.ndarray:
 
 def activity_match(batch: Batch, candidates: Candidates) -> np.ndarray:
     pairs = candidates.pairs
-    return batch.titles.viewing.viewer_activity[pairs.titles] * pairs.spread(_activity(batch))
-
-
-def _activity(batch: Batch) -> np.ndarray:
-    return history_length(batch) - 2  # about 0 for six titles
+    return batch.titles.viewing.viewer_activity[pairs.titles] * pairs.spread(activity(batch))
 
 
 def age_over_absence(batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -81,23 +81,32 @@ FEATURES = [
         meaning="The text cosine, less the part that any typical user and title have in common.",
         missing="The user or the title has no text vector.",
         when=has_text_route,
+        route=TEXT,
     ),
     interaction(
         "text_by_activity",
         compute=lambda batch, candidates: (
-            text_affinity(batch, candidates) * candidates.pairs.spread(_activity(batch))
+            text_affinity(batch, candidates) * candidates.pairs.spread(activity(batch))
         ),
         meaning="text_affinity times the log history length: a longer history says more of a taste.",
         missing="The user or the title has no text vector.",
         when=has_text_route,
+        route=TEXT,
     ),
     interaction(
         "nearest_viewed",
-        compute=lambda batch, candidates: nearest_viewed(batch, TEXT, candidates.pairs)[1],
+        compute=nearest,
         meaning="The highest text cosine with any of the user's last ten titles.",
         missing="The title, or each of those, has no text vector.",
         when=lambda project: project.has_text,
-        default=False,
+        route=TEXT,
+    ),
+    interaction(
+        "near_twin",
+        compute=lambda batch, candidates: np.fmax(nearest(batch, candidates) - np.float32(0.6), 0),
+        meaning="How far nearest_viewed is above 0.6, as for a sequel.",
+        when=lambda project: project.has_text,
+        route=TEXT,
     ),
     interaction(
         "audience_lift",

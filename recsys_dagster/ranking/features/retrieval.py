@@ -1,47 +1,70 @@
 """What the routes thought of a candidate."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from recsys_dagster.dataset.users import Batch
-from recsys_dagster.project import Project
+from recsys_dagster.models.covisitation import Walk
+from recsys_dagster.models.ease import Ease
+from recsys_dagster.models.factorisation import Factorisation
 from recsys_dagster.ranking.features.base import FROM_BOTH, Feature
+from recsys_dagster.ranking.features.users import activity
 from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates
-from recsys_dagster.retrieval.routes import routes_of
+from recsys_dagster.retrieval.routes import Route
 
 retrieval = partial(Feature, family="retrieval", per="pair", known=FROM_BOTH)
+NO_OPINION = "The route knows too little of the user or the title."
 
 
-def route_score(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
+def score(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
     return candidates.scores[route]
 
 
-def route_rank(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
+def rank(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
     ranks = candidates.ranks[route]
     return np.where(ranks == NOT_FOUND, np.uint16(9999), ranks)
+
+
+def strength(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
+    return np.sqrt(np.fmax(candidates.scores[route], 0))
+
+
+def of_best(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
+    pairs, scores = candidates.pairs, np.fmax(candidates.scores[route], 0)
+    best = np.maximum.reduceat(np.append(scores, np.float32(0)), pairs.starts[:-1])
+    return np.log(scores / pairs.spread(best + np.float32(1e-9)) + np.float32(0.1))
+
+
+def by_activity(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
+    return candidates.scores[route] * candidates.pairs.spread(activity(batch))
 
 
 def route_count(batch: Batch, candidates: Candidates) -> np.ndarray:
     return np.add.reduce([ranks != NOT_FOUND for ranks in candidates.ranks.values()], dtype=np.uint8)
 
 
-def route_features(project: Project) -> list[Feature]:
-    features = [retrieval("routes", compute=route_count, meaning="How many routes proposed the title.")]
-    for route in routes_of(project):
-        name = route.name
-        features += [
-            retrieval(
-                f"{name}_score",
-                compute=partial(route_score, route=name),
-                meaning=f"The score of the {name} route, whichever route proposed the title.",
-                missing="In a vector space: the user or the title has no vector.",
-                linear=route.has_linear_score,
-            ),
-            retrieval(
-                f"{name}_rank",
-                compute=partial(route_rank, route=name),
-                meaning=f"The title's rank in the {name} route, or 9999 if that did not propose it.",
-            ),
-        ]
-    return features
+ROUTE_COUNT = retrieval("routes", compute=route_count, meaning="How many routes proposed the title.")
+
+
+def route_features(route: Route) -> list[Feature]:
+    name, kind = route.name, getattr(route, "kind", object)
+    about: dict[Any, dict[str, Any]] = {
+        score: {
+            "meaning": f"The score of the {name} route, whichever route proposed the title.",
+            "missing": NO_OPINION,
+            "linear": route.has_linear_score,
+        },
+        rank: {"meaning": f"The title's rank in the {name} route, or 9999 if that did not propose it."},
+    }
+    if issubclass(kind, (Walk, Ease)):  # their scores add up over a history, on no fixed scale
+        about[strength] = {"meaning": f"The square root of {name}_score, or 0.", "linear": True}
+        about[of_best] = {"meaning": f"Log of {name}_score over the user's highest.", "linear": True}
+    if kind is Factorisation:
+        meaning = f"{name}_score times the log history length."
+        about[by_activity] = {"meaning": meaning, "missing": NO_OPINION, "linear": True}
+    return [
+        retrieval(f"{name}_{compute.__name__}", compute=partial(compute, route=name), route=name, **fields)
+        for compute, fields in about.items()
+    ]

@@ -14,6 +14,10 @@ def history_length(batch: Batch) -> np.ndarray:
     return np.log1p(batch.users.lengths, dtype=np.float32)
 
 
+def activity(batch: Batch) -> np.ndarray:
+    return history_length(batch) - 2  # about 0 for six titles
+
+
 def idle_time(batch: Batch) -> np.ndarray:
     return log_age(batch.of_last_view(batch.users.ages), 0.003)
 

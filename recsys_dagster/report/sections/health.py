@@ -23,7 +23,10 @@ def content(
     systems = results.health
     if "served" not in systems:
         return None
-    is_reranked = project.ranking.max_per_genre or (project.ranking.discovery and run.ranker.best_popularity)
+    settings = project.ranking
+    is_reranked = settings.max_per_genre or (
+        (settings.discovery or settings.genre_lean) and run.ranker.best_popularity
+    )
     return {
         "systems": systems,
         "meanings": {name: text for name, text in MEANINGS.items() if systems["served"][name] is not None},

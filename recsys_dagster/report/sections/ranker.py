@@ -21,7 +21,7 @@ def content(db: Connection, project: Project, ranker: TrainedRanker) -> dict[str
     used = fetch_rows(db, "from ranker where gain > 0 order by gain desc, feature")
     shares = {row["feature"]: row["gain"] for row in used}
     leading = dict(list(shares.items())[:PLOTTED])
-    features = label_source(project).definitions(project)
+    features = label_source(project).definitions(project, ranker.tuned)
     features.sort(key=lambda feature: -shares.get(feature.name, 0))
     return {
         "gate": ranker.gate,

@@ -34,6 +34,9 @@ class Route(ABC):
     has_linear_score = False
     """Whether its score is on a scale that suits the ranker's linear prior, as a cosine or a log is."""
 
+    reads_history = False
+    """Whether it is a model of histories: tuning may drop it, and it gives its reason only for rows that it raised."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.shared_names = pa.array([], pa.string())  # what `Evidence.shared` indexes

@@ -1,23 +1,37 @@
 """A route for each kind of model: the model scores, and the route finds the best that a user may get."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from pydantic import ValidationError
 
 from recsys_dagster.dataset.pairs import NO_TITLE, Pairs, lookup
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.users import Batch
-from recsys_dagster.models.base import Evidence, LinkModel, Model, OrderModel, Settings, VectorModel
+from recsys_dagster.errors import UserError
+from recsys_dagster.models.base import (
+    Evidence,
+    HeadModel,
+    LinkModel,
+    Model,
+    OrderModel,
+    Settings,
+    VectorModel,
+)
 from recsys_dagster.models.cosine import Cosine, CosineSettings
-from recsys_dagster.retrieval.nearest import Nearest
+from recsys_dagster.retrieval.nearest import Nearest, top_k
 from recsys_dagster.retrieval.routes.base import Found, Route, best_of_matrix, first_unseen
+
+BARRED = np.float32(-np.inf)
 
 
 class ModelRoute[Kind: Model](Route):
     model: Kind
+    reads_history = True
 
     def __init__(
         self, name: str, kind: type[Kind], reason: str, settings: Settings | None = None, linear: bool = False
@@ -25,6 +39,15 @@ class ModelRoute[Kind: Model](Route):
         super().__init__(name)
         self.kind, self.settings = kind, settings or kind.settings_type()
         self.reason, self.has_linear_score = reason, linear
+
+    def configure(self, changes: dict[str, float]) -> None:
+        try:
+            self.settings = self.settings.model_validate(dict(self.settings) | changes)
+        except ValidationError as error:
+            fault, names = error.errors()[0], ", ".join(type(self.settings).model_fields) or "none"
+            raise UserError(
+                f"[retrieval] settings.{self.name}.{fault['loc'][0]}: {fault['msg']}. Its settings are: {names}."
+            ) from None
 
     def fit(self, dataset: Dataset, audience_size: int) -> None:
         self.use(self.kind.fit(dataset, self.settings), dataset.titles, audience_size)
@@ -34,6 +57,8 @@ class ModelRoute[Kind: Model](Route):
         self.model = model
 
     def propose(self, batch: Batch, depth: int) -> Found:
+        if not depth:
+            return Found(Pairs.of_padded(np.zeros((len(batch), 0), np.int32)), self._scorer(batch))
         return self.search(batch, depth)  # each search below passes over what a user may not get
 
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence | None:
@@ -44,6 +69,8 @@ class ModelRoute[Kind: Model](Route):
 
 
 class OrderRoute(ModelRoute[OrderModel]):
+    reads_history = False
+
     def search(self, batch: Batch, depth: int) -> Found:
         return Found(first_unseen(self.model.order, batch, depth), self._scorer(batch))
 
@@ -66,6 +93,18 @@ class LinkRoute(ModelRoute[LinkModel]):
 
     def search(self, batch: Batch, depth: int) -> Found:
         return Found(best_of_matrix(self.model.reached(batch), batch, depth).pairs, self._scorer(batch))
+
+
+class HeadRoute(ModelRoute[HeadModel]):
+    def search(self, batch: Batch, depth: int) -> Found:
+        head, allowed = self.model.head, batch.titles.offers.allowed[:, self.model.head]
+        scores = self.model.head_scores(batch)
+        scores = np.where(
+            scores > 0 if allowed.all() else (scores > 0) & allowed[batch.audience], scores, BARRED
+        )
+        scores[batch.seen[:, head].nonzero()] = BARRED
+        found = Pairs.of_padded(top_k(scores, depth)[0])
+        return Found(replace(found, titles=head[found.titles]), self._scorer(batch))
 
 
 class VectorRoute(ModelRoute[VectorModel]):
@@ -102,6 +141,8 @@ class VectorRoute(ModelRoute[VectorModel]):
 
 class ProfileRoute(VectorRoute):
     """The only route of a project that an LLM teaches. Its reason gives a title's place by cosine."""
+
+    reads_history = False
 
     def __init__(self, depth: int) -> None:
         super().__init__(TEXT, Cosine, "{shared}", CosineSettings(space=TEXT))
