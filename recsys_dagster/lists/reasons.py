@@ -44,7 +44,7 @@ def find_reasons(
             take(code, np.flatnonzero(best == code), must_name=False)
     for code, route in enumerate(routes):
         if route.reads_history:
-            is_its = pushes.get(route.name, 0) >= RAISED / 3
+            is_its = pushes.get(route.name, 0) > 0
             is_its = (is_its & is_raised) | ((best == NO_ROUTE) & (listed.ranks[route.name] != NOT_FOUND))
             if (is_open & is_its).any():
                 take(code, np.flatnonzero(is_open & is_its), must_name=True)

@@ -13,7 +13,8 @@ SURE_OF_TASTE = 3  # with this many views, the lean is half as strong
 def lean(batch: Batch, ordered: Pairs, scores: np.ndarray, strength: float, list_size: int) -> np.ndarray:
     """Return an order of `ordered` whose first `list_size` have genres more like the history's (Steck, 2018).
 
-    Place by place, a title gains up to `strength` for the part of it that is of genres which the list still lacks.
+    They are chosen one by one, and a title gains up to `strength` for the part of it that is of genres which
+    the list still lacks. The chosen keep their order, which halves the cost in NDCG.
     """
     genres, width = batch.titles.genres.matrix, LEAN_DEPTH * list_size
     per_genre = (1 / np.maximum(np.diff(genres.indptr), 1)).astype(np.float32)
@@ -35,18 +36,17 @@ def lean(batch: Batch, ordered: Pairs, scores: np.ndarray, strength: float, list
     )
     bonus = (strength * views / (views + SURE_OF_TASTE))[:, None]
 
-    merit, turn = np.full((len(batch), width), -np.inf), np.full((len(batch), width), list_size)
-    merit.flat[cells], everyone = scores[near], np.arange(len(batch))
-    for place in range(list_size):
+    merit, everyone = np.full((len(batch), width), -np.inf), np.arange(len(batch))
+    merit.flat[cells] = scores[near]
+    for _ in range(list_size):
         gain = np.bincount(cell, np.clip(lacking[slot], 0, size), merit.size).reshape(merit.shape)
         best = (merit + bonus * gain).argmax(axis=1)
-        turn[everyone, best] = np.minimum(turn[everyone, best], place)
+        taken = cell == (everyone * width + best)[users]
         merit[everyone, best] = -np.inf
-        taken = turn.flat[cell] == place
         lacking[slot[taken]] -= size[taken]
-    turns = np.full(len(ordered), list_size, np.float32)
-    turns[near] = turn.flat[cells]
-    return ordered.best(-turns, len(ordered))
+    is_chosen = np.zeros(len(ordered), np.float32)
+    is_chosen[near] = np.isinf(merit.flat[cells])
+    return ordered.best(is_chosen, len(ordered))
 
 
 def discover(ordered: Pairs, merit: np.ndarray, list_size: int) -> np.ndarray:

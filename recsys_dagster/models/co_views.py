@@ -13,7 +13,7 @@ from recsys_dagster.models.base import Evidence
 MAX_VIEWS = 1_000_000
 VIEWS_PER_USER = 300  # so that a bot cannot supply them all
 STRETCH = 30
-CLOSE = 12  # a reason names only a title that is among this many nearest
+CLOSE = 20  # a reason names only a title that is among this many nearest
 PAIRS_AT_ONCE = 2_000_000
 
 

@@ -128,7 +128,7 @@ def test_a_row_that_popularity_ranked_names_a_view_only_if_one_raised_it(built, 
 
 
 @pytest.mark.parametrize("strength", [0.5, 50])
-def test_a_leaning_list_takes_place_by_place_the_title_that_it_lacks_most(dataset, strength):
+def test_a_leaning_list_takes_one_by_one_the_title_that_it_lacks_most(dataset, strength):
     batch, size = dataset.batch(dataset.users.codes[::9]), 5
     random, genres = np.random.default_rng(0), dataset.titles.genres.matrix.toarray()
     genres = genres / np.maximum(genres.sum(axis=1, keepdims=True), 1)
@@ -149,7 +149,7 @@ def test_a_leaning_list_takes_place_by_place_the_title_that_it_lacks_most(datase
             listed.append(max(worth, key=worth.get))
             del merits[listed[-1]]
             lacking = lacking - genres[listed[-1]]
-        expected.append(listed + [title for title in titles if title not in listed])
+        expected.append(sorted(titles, key=lambda title, listed=listed: title not in listed))
     assert per_user(pairs.take(lean(batch, pairs, scores, strength, size))) == expected != per_user(pairs)
 
 
