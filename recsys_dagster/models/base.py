@@ -122,7 +122,8 @@ class LinkModel(Model):
         """Return users by titles: how strongly each is reached."""
 
     def reached(self, batch: Batch) -> csr_array:
-        return batch.remembered(self, lambda: self.follow_links(batch))
+        # There and back puts each row in order, in a third of the time that sorting takes.
+        return batch.remembered(self, lambda: self.follow_links(batch).tocsc().tocsr())
 
 
 @dataclass(frozen=True, eq=False)

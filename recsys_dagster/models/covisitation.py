@@ -28,7 +28,7 @@ from recsys_dagster.models.co_views import (
 class CovisitationSettings(Settings):
     half_life: float = Field(default=4, gt=0)
     """The age, in horizons, at which a pair of views counts half."""
-    neighbours: int = Field(default=60, ge=1)
+    neighbours: int = Field(default=50, ge=1)
     """Links kept for each title."""
     latest: int = Field(default=25, ge=1)
     """Views of a history whose links are followed."""

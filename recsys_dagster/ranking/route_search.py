@@ -6,6 +6,7 @@ route that only scores. A choice is then a subset of the features, and its worth
 
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,7 @@ from recsys_dagster.retrieval.tuned import Tuned
 
 ALTERNATIVES: dict[str, dict[str, tuple[float, ...]]] = {
     "ease": {"ridge": (4,), "half_life": (2,), "titles": (4000,)},
-    "covisitation": {"half_life": (1, 32)},
+    "covisitation": {"half_life": (0.5, 32)},
     "next": {"half_life": (0.5,)},
     "factorisation": {"factors": (12, 80), "half_life": (1.5,)},
 }
@@ -88,60 +89,66 @@ class RouteSearch:
         return replay(self._routes(), self.features, dataset, window).rows
 
     def choose(self, rows: pa.Table) -> tuple[Tuned, list[Finding]]:
-        names = [feature.name for feature in self.features]
-        sample = Examples.of(rows.filter(rows["is_sampled"]), names)
-        standing = {name: name for name in self.defaults}  # which variant stands for each route
-        prior = self._prior(sample, standing)
-        settings: dict[str, dict[str, float]] = {}
+        judge = _Judge(self.features, rows.filter(rows["is_sampled"]), {*self.defaults, *self.variants})
+        standing, settings = self._settings(judge)
+        in_use, gains = self._earning(judge, standing)
+        whole = Examples.of(rows, [feature.name for feature in self.features])
+        listed = whole.groups.best(judge.prior(in_use).score(whole.values), JUDGED_AT)
+        hits = listed[whole.labels[listed] > 0]
+        ranks = {name: whole.values[whole.features.index(f"{name}_rank"), hits] for name in self.defaults}
+        linking = [name for name in LINKING if standing.get(name) in in_use]
+        depths, sole_hits = self._depths(
+            ranks, max(linking, key=lambda name: gains.get(name, 1), default=None)
+        )
+        unused = [name for name in self.open if standing[name] not in in_use and not depths[name]]
+        settings = {name: changes for name, changes in settings.items() if name not in unused}
+        findings = [Finding(name, gains[name], sole_hits[name]) for name in self.open]
+        return Tuned(depths=depths, unused=unused, settings=settings), findings
+
+    def _settings(self, judge: _Judge) -> tuple[dict[str, str], dict[str, dict[str, float]]]:
+        """Return the variant that stands for each route, and every setting that beats its default."""
+        standing, usual = {name: name for name in self.defaults}, frozenset(self.defaults)
         gains = {
-            variant: self._prior(sample, standing | {name: variant}, prior).likelihood(sample)
-            - prior.likelihood(sample)
+            variant: judge.worth(usual - {name} | {variant}) - judge.worth(usual)
             for variant, (name, _, _) in self.variants.items()
         }
+        settings: dict[str, dict[str, float]] = {}
         for variant in sorted(gains, key=gains.__getitem__):
             if gains[variant] > WORTH_A_CHANGE:
                 name, key, value = self.variants[variant]
                 standing[name], settings.setdefault(name, {})[key] = variant, value
+        return standing, settings
 
-        prior, worth = self._prior(sample, standing, prior), {}
+    def _earning(self, judge: _Judge, standing: dict[str, str]) -> tuple[frozenset[str], dict[str, float]]:
+        """Take out each route in turn. Return the variants whose scores are worth keeping, and what each adds."""
+        in_use, gains = frozenset(standing.values()), {}
         for name in self.open:
-            others = {one: variant for one, variant in standing.items() if one != name}
-            without = self._prior(sample, others, prior)
-            worth[name] = prior.likelihood(sample) - without.likelihood(sample)
-            if (
-                worth[name] < WORTH_A_ROUTE
-                and self.may_drop
-                and (name not in LINKING or others.keys() & LINKING)
-            ):
-                standing, prior = others, without
-        kept = max(
-            filter(standing.__contains__, LINKING), key=lambda name: worth.get(name, np.inf), default=None
-        )
+            gains[name] = judge.worth(in_use) - judge.worth(in_use - {standing[name]})
+            if gains[name] < WORTH_A_ROUTE and self.may_drop:
+                in_use -= {standing[name]}
+        linking = [standing[name] for name in LINKING if name in standing]
+        if linking and in_use.isdisjoint(linking):
+            in_use = max((in_use | {variant} for variant in linking), key=judge.worth)
+        return in_use, gains
 
-        whole = Examples.of(rows, names)
-        listed = whole.groups.best(prior.score(whole.values), JUDGED_AT)
-        hits = listed[whole.labels[listed] > 0]
-        ranks = {name: whole.values[names.index(f"{name}_rank"), hits] for name in self.defaults}
-        depths, findings = (
+    def _depths(
+        self, ranks: dict[str, np.ndarray], kept: str | None
+    ) -> tuple[dict[str, int], dict[str, float]]:
+        """Cut each route in turn, by its `ranks` of the hits. Also return the share that it alone proposed."""
+        depths, shares = (
             {name: depth * (1 + (name in self.open)) for name, depth in self.defaults.items()},
-            [],
+            {},
         )
         for name in self.open:
             elsewhere = np.any([ranks[one] <= depth for one, depth in depths.items() if one != name], axis=0)
             alone, usual = ranks[name][~elsewhere & (ranks[name] <= depths[name])], self.defaults[name]
-            findings.append(Finding(name, worth[name], len(alone) / max(len(hits), 1)))
-            # One more than were lost, so that a few hits cannot show that none would be.
+            shares[name], may_lose = len(alone) / max(len(elsewhere), 1), LOST_HITS * len(elsewhere)
+            # One hit either way, so that a few cannot move it from the usual depth.
             enough = (
-                depth
-                for depth in ((0, usual // 2) if name != kept else ())
-                if (alone > depth).sum() + 1 <= LOST_HITS * len(hits)
+                depth for depth in (0, usual // 2) if name != kept and (alone > depth).sum() + 1 <= may_lose
             )
-            depths[name] = next(enough, usual * (1 + int((alone > usual).sum() > LOST_HITS * len(hits) + 1)))
-        unused = [name for name in self.open if name not in standing and not depths[name]]
-        settings = {name: changes for name, changes in settings.items() if name not in unused}
-        return Tuned(
-            depths={name: depths[name] for name in self.open}, unused=unused, settings=settings
-        ), findings
+            depths[name] = next(enough, 2 * usual if (alone > usual).sum() - 1 > may_lose else usual)
+        return {name: depths[name] for name in self.open}, shares
 
     def _routes(self) -> Routes:
         """Return new routes, since each window fits its own."""
@@ -155,9 +162,25 @@ class RouteSearch:
             route.name, routes[route] = variant, 0
         return routes
 
-    def _prior(self, sample: Examples, standing: dict[str, str], start: Prior | None = None) -> Prior:
-        left_out = {*self.defaults, *self.variants} - set(standing.values())
+
+class _Judge:
+    """Fits a prior to every other window and tries it on the rest, and then the other way round."""
+
+    def __init__(self, features: list[Feature], rows: pa.Table, routes: set[str]) -> None:
+        self.features, self.routes, self.worth = features, routes, cache(self._worth)
+        is_odd = np.unique(rows["cutoff"].to_numpy(), return_inverse=True)[1] % 2 == 1
+        halves = (rows.filter(is_odd), rows.filter(~is_odd)) if is_odd.any() else (rows,)
+        self.halves = [Examples.of(half, [feature.name for feature in features]) for half in halves]
+        self.last: list[Prior | None] = [None] * len(halves)
+
+    def prior(self, in_use: frozenset[str], half: int = -1) -> Prior:
+        left_out = self.routes - in_use
         columns = [
             place for place, one in enumerate(self.features) if one.linear and one.route not in left_out
         ]
-        return Prior.fit(sample, columns, start)
+        self.last[half] = fitted = Prior.fit(self.halves[half], columns, self.last[half])
+        return fitted
+
+    def _worth(self, in_use: frozenset[str]) -> float:
+        tried = [self.prior(in_use, half).likelihood(other) for half, other in enumerate(self.halves[::-1])]
+        return float(np.average(tried, weights=[len(other) for other in self.halves[::-1]]))

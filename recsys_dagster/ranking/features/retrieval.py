@@ -37,6 +37,19 @@ def of_best(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
     return np.log(scores / pairs.spread(best + np.float32(1e-9)) + np.float32(0.1))
 
 
+def lift(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
+    """Weak links are cut, so a missing one says nothing."""
+    pairs, scores, counts = candidates.pairs, candidates.scores[route], batch.titles.viewing.popularity["4h"]
+    # What a link keeps of its title's popularity.
+    usual = batch.titles.remembered(
+        "link", lambda: ((counts / (counts.sum() + 10) + 1e-4) ** 0.6).astype(np.float32)
+    )
+    total, usual = pairs.sum(scores), usual[pairs.titles]
+    expected = usual * pairs.spread((total / (pairs.sum(usual) + 1e-9)).astype(np.float32))
+    damping = pairs.spread((0.3 * total / np.maximum(pairs.lengths, 1) + 1e-9).astype(np.float32))
+    return np.log(np.maximum((scores + damping) / (expected + damping), 1))
+
+
 def by_activity(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
     return candidates.scores[route] * candidates.pairs.spread(activity(batch))
 
@@ -58,7 +71,11 @@ def route_features(route: Route) -> list[Feature]:
         },
         rank: {"meaning": f"The title's rank in the {name} route, or 9999 if that did not propose it."},
     }
-    if issubclass(kind, (Walk, Ease)):  # their scores add up over a history, on no fixed scale
+    # These scores add up over a history, on no fixed scale.
+    if issubclass(kind, Walk):
+        meaning = f"Log of {name}_score over what popularity alone would give it, or 0 if that is more."
+        about[lift] = {"meaning": meaning, "linear": True}
+    if kind is Ease:
         about[strength] = {"meaning": f"The square root of {name}_score, or 0.", "linear": True}
         about[of_best] = {"meaning": f"Log of {name}_score over the user's highest.", "linear": True}
     if kind is Factorisation:
