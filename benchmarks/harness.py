@@ -18,6 +18,9 @@ REPORTED = {
     "movies": ["2013-06-19", "2013-07-03", "2013-07-17"],
     "fiction": ["2024-06-30", "2024-12-31", "2025-06-30"],
     "clicks": ["2017-10-09", "2017-10-10", "2017-10-11"],
+    "games": ["2015-12-31", "2016-03-31", "2016-06-30"],
+    "retail": ["2011-06-30", "2011-07-31", "2011-08-31"],
+    "shorts": ["2022-04-30", "2022-05-01", "2022-05-02"],
 }
 BIN = Path(sys.executable).parent
 RECSYS, DAGSTER = BIN / "recsys", BIN / "dagster"
@@ -89,8 +92,8 @@ class Store:
 class Bench:
     data: Path
     work: Path
-    peer: list[str]
-    """Empty to leave the peer out."""
+    peers: dict[str, list[str]]
+    """Each opponent's command, by its name."""
     vector_cache: Path | None
 
     def project(self, name: str) -> Path:
@@ -105,9 +108,9 @@ class Bench:
     def store(self, name: str) -> Store:
         return self.fresh_store(self.project(name), self.vector_cache)
 
-    def run_peer(self, name: str, cutoff: date | str) -> tuple[Cost, Path]:
-        lists = self.work / f"peer-{name}-{cutoff}.parquet"
-        return measure(*self.peer, self.project(name), cutoff, lists), lists
+    def run_peer(self, peer: str, name: str, cutoff: date | str) -> tuple[Cost, Path]:
+        lists = self.work / f"{peer}-{name}-{cutoff}.parquet"
+        return measure(*self.peers[peer], self.project(name), cutoff, lists), lists
 
 
 def heading(title: str, note: str, *columns: str) -> None:

@@ -1,9 +1,9 @@
 """Measure the lists and the daily job, and print Markdown tables.
 
-    python benchmarks/run.py DATA [PART]... --peer 'PYTHON peer_rectools.py' --scorer score.py
+    python benchmarks/run.py DATA [PART]... --peer 'PYTHON peer_rectools.py' --ease peer_ease.py --scorer score.py
 
 DATA holds a folder with a project.toml for each project. The parts are quality, speed, embedding, growth,
-scale, dask and ablation; by default, all.
+scale and dask; by default, all.
 """
 
 import os
@@ -20,16 +20,15 @@ from quality import quality
 from scale import scale
 from speed import TIMED, first_embedding, speed
 
-PARTS = ("quality", "speed", "embedding", "growth", "scale", "dask", "ablation")
+PARTS = ("quality", "speed", "embedding", "growth", "scale", "dask")
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.argument("data", type=FOLDER)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-@click.option(
-    "--peer", default="", help="A command that takes PROJECT CUTOFF OUT. Without it, no peer is run."
-)
+@click.option("--peer", default="", help="The RecTools peer: a command that takes PROJECT CUTOFF OUT.")
+@click.option("--ease", type=click.Path(exists=True), help="peer_ease.py, the other opponent of quality.")
 @click.option("--scorer", type=click.Path(exists=True, path_type=Path), help="score.py, which quality needs.")
 @click.option(
     "--project",
@@ -47,9 +46,9 @@ FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=P
 @click.option("--views", default=30_000_000, help="For scale.")
 @click.option("--model", default="sentence-transformers/all-MiniLM-L6-v2", help="For scale.")
 @click.option(
-    "--layers", type=click.IntRange(min=1), help="For scale: embed with only the model's first layers."
+    "--layers", type=click.IntRange(min=0), help="For scale: embed with only the model's first layers."
 )
-def main(data, parts, peer, scorer, projects, vector_cache, **size):
+def main(data, parts, peer, ease, scorer, projects, vector_cache, **size):
     parts = parts or PARTS
     if "quality" in parts and not scorer:
         raise click.UsageError("quality needs --scorer.")
@@ -65,7 +64,8 @@ def main(data, parts, peer, scorer, projects, vector_cache, **size):
         f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}, Python {platform.python_version()}."
     )
     with tempfile.TemporaryDirectory(prefix="recsys-benchmark-") as work:
-        bench = Bench(data, Path(work), shlex.split(peer), vector_cache)
+        peers = {"EASE": [sys.executable, ease] if ease else [], "RecTools": shlex.split(peer)}
+        bench = Bench(data, Path(work), {name: words for name, words in peers.items() if words}, vector_cache)
         if "quality" in parts:
             quality(bench, scorer, cutoffs(REPORTED))
         if "speed" in parts:
@@ -80,10 +80,6 @@ def main(data, parts, peer, scorer, projects, vector_cache, **size):
             script = Path(__file__).with_name("dask_cluster.py")
             for name, days in cutoffs({"clicks": TIMED["clicks"]}).items():
                 print(measure(sys.executable, script, bench.project(name), days[0]).output)
-        if "ablation" in parts:  # last, since it works in this process, whose memory a timed command inherits
-            from ablation import ablation
-
-            ablation(bench, cutoffs(REPORTED))
 
 
 if __name__ == "__main__":

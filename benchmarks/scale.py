@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+from datetime import date, timedelta
 from pathlib import Path
 
 from harness import CACHE, COST, RECSYS, Bench, heading, measure, row
@@ -12,10 +13,10 @@ from harness import CACHE, COST, RECSYS, Bench, heading, measure, row
 def scale(
     bench: Bench, shape: str, users: int, titles: int, views: int, model: str, layers: int | None
 ) -> None:
-    used = f"the first {layers} layer(s) of `{model}`" if layers else f"`{model}`"
+    used = f"the first {layers} layer(s) of `{model}`" if layers is not None else f"`{model}`"
     note = f"Simulated data ({shape}), {titles:,} titles. The vectors are from {used}, cached before the run."
     heading("Scale", note, "users", "views, roughly", "work", *COST)
-    if layers:
+    if layers is not None:
         folder = bench.work / "shallow-model"
         measure(sys.executable, Path(__file__).with_name("embedding.py"), "shorten", model, layers, folder)
         model = str(folder)
@@ -37,10 +38,12 @@ def scale(
         warming.remove()
 
         store = bench.fresh_store(project, cache)
-        cost = store.run(cutoff)
-        walls.append(cost.wall)
+        cost = store.run(date.fromisoformat(cutoff) - timedelta(days=1))
         disk = sum(file.stat().st_size for file in store.home.rglob("*") if file.is_file())
         row(*cells, f"`recsys run`, empty store ({disk / 1e9:.2f} GB written)", *cost.cells())
+        cost = store.run(cutoff)
+        walls.append(cost.wall)
+        row(*cells, "`recsys run`, the next day", *cost.cells())
         for asset, seconds in re.findall(r"(?m)(\w+) +[\d,]+ rows +([\d.]+) s$", cost.progress):
             row(*cells, f"of which `{asset}`", seconds, "", "")
         row(*cells, "`recsys run`, nothing changed", *store.run(cutoff).cells())

@@ -5,11 +5,10 @@ import sys
 from datetime import date, timedelta
 from pathlib import Path
 
-from harness import COST, DAGSTER, RECSYS, Bench, Cost, Store, heading, row
+from harness import COST, DAGSTER, RECSYS, REPORTED, Bench, Cost, Store, heading, row
 
 # Each project's first run. The next day's follows on the same store.
 TIMED = {"clicks": ["2017-10-10"], "movies": ["2013-07-03"], "streaming": ["2026-04-19"]}
-WITH_PEER = ("clicks", "movies", "fiction")  # it reads one Parquet log with a one-column key
 NEXT_DAYS = {"movies": 5}  # where runs are short, and so noisy; otherwise one
 REPEATS = 3  # of commands that take seconds
 
@@ -26,7 +25,11 @@ def speed(bench: Bench, cutoffs: dict[str, list[str]]) -> None:
         store = bench.store(name)
         for later in range(NEXT_DAYS.get(name, 1) + 1):
             day, work = first + timedelta(days=later), "the next day" if later else "empty store"
-            peer = bench.run_peer(name, day)[0] if bench.peer and name in WITH_PEER else None
+            peer = (
+                bench.run_peer("RecTools", name, day)[0]
+                if "RecTools" in bench.peers and name in REPORTED
+                else None
+            )
             if peer:
                 _row(name, f"the peer, {day}", peer)
             _row(name, f"`recsys run`, {day}, {work}", store.run(day), peer)
