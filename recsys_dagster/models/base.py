@@ -2,7 +2,6 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -10,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 from scipy.sparse import csr_array
 
-from recsys_dagster.dataset.pairs import Pairs, spans
+from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.dataset.similarity import dot_products
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import Titles
@@ -159,16 +158,3 @@ class VectorModel(Model):
 
     def has_vector(self, titles: Titles) -> np.ndarray:
         return titles.remembered(self, lambda: np.asarray(self.title_vectors(titles).any(axis=1)))
-
-
-def strongest_link(
-    profile: csr_array, pairs: Pairs, link: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Return for each pair the title in the user's `profile` whose weight times `link` to it is highest."""
-    lengths = np.diff(profile.indptr)[pairs.rows]
-    views = spans(profile.indptr[pairs.rows], lengths)
-    options = Pairs.of_lengths(lengths, profile.indices[views])
-    strength = profile.data[views] * link(options.titles, options.spread(pairs.titles))
-    highest = np.maximum.reduceat(strength, options.starts[:-1])
-    winners = np.flatnonzero(strength == options.spread(highest))
-    return options.titles[winners[np.searchsorted(winners, options.starts[:-1])]]

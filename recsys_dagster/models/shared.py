@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from recsys_dagster.dataset.pairs import Pairs, lookup
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.users import Batch
-from recsys_dagster.models.base import Evidence, LinkModel, Settings, strongest_link
+from recsys_dagster.models.base import Evidence, LinkModel, Settings
 
 
 class SharedSettings(Settings):
@@ -55,13 +55,20 @@ class Shared(LinkModel):
         return lookup(self.reached(batch), pairs.rows, pairs.titles)
 
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence:
-        viewed = strongest_link(
-            batch.profile(self.settings.latest),
-            pairs,
-            lambda seen, new: self._common(seen, new) @ self.rarity,
+        """Name the rarest value that each title shares with the history, and the last view that has it."""
+        history, width = batch.history.take(batch.places < self.settings.latest), self.values.shape[1]
+        viewed, held = (Pairs.of_matrix(self.values[one.titles]) for one in (history, pairs))
+        known, newest = np.unique(
+            viewed.spread(history.rows).astype(np.int64) * width + viewed.titles, return_index=True
         )
-        common = self._common(viewed, pairs.titles).multiply(self.rarity).tocsr()
-        return Evidence(viewed, common.argmax(axis=1))
-
-    def _common(self, first: np.ndarray, second: np.ndarray) -> csr_array:
-        return self.values[first].multiply(self.values[second])
+        wanted = held.spread(pairs.rows).astype(np.int64) * width + held.titles
+        places = np.searchsorted(known, wanted)
+        is_shared = np.append(known, np.int64(-1))[places] == wanted
+        shared, places = held.take(is_shared), places[is_shared]
+        best, (titles, values) = (
+            shared.best(self.rarity[shared.titles], 1),
+            np.full((2, len(pairs)), -1, np.int32),
+        )
+        titles[shared.rows[best]] = history.titles[viewed.rows[newest[places[best]]]]
+        values[shared.rows[best]] = shared.titles[best]
+        return Evidence(titles, values)

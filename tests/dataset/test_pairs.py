@@ -5,7 +5,6 @@ import pytest
 from scipy.sparse import csr_array
 
 from recsys_dagster.dataset.pairs import Pairs
-from recsys_dagster.models.base import strongest_link
 from recsys_dagster.retrieval.routes.base import best_of_matrix, first_unseen
 from tests.engine import everyone, per_user
 
@@ -87,12 +86,3 @@ def test_best_of_matrix_takes_the_highest_usable_entries(dataset, seed, density,
     assert per_user(found.pairs) == expected
     history = batch.history
     assert found.score(history).tolist() == dense[history.rows, history.titles].tolist()
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_strongest_link_names_the_view_that_adds_most(seed):
-    random = np.random.default_rng(seed)
-    pairs, links = random_pairs(random), random.random((20, 50))
-    profile = random.random((pairs.user_count, 20)) * (np.arange(20) % 3 == seed % 3)
-    named = strongest_link(csr_array(profile), pairs, lambda seen, new: links[seen, new])
-    assert named.tolist() == (profile[pairs.rows] * links.T[pairs.titles]).argmax(axis=1).tolist()
