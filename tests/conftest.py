@@ -9,6 +9,7 @@ from recsys_dagster.workspace import open_workspace
 from tests import engine, services
 from tests.built_projects import marked, plain, plain_once  # noqa: F401
 from tests.live_service import live, live_original  # noqa: F401
+from tests.paged_service import paged, paged_once  # noqa: F401
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 SETTINGS = ("RECSYS_PROJECT", "RECSYS_HOME", "DAGSTER_HOME", "OPENAI_API_KEY")

@@ -31,6 +31,13 @@ def _name_project(ctx: click.Context, param: click.Parameter, file: str | None) 
 project_option = click.option(
     "--project", metavar="FILE", expose_value=False, callback=_name_project, help="The project file."
 )
+output_option = click.option(
+    "--to",
+    "file",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write: .parquet, .csv, .tsv or .jsonl. The last three may add .gz.",
+)
 built_cutoff_option = click.option("--cutoff", type=Date(), help="By default, the newest that is built.")
 
 

@@ -17,8 +17,13 @@ def last_rested_day(project: Project, cutoff: date) -> date:
 
 def define_barred(db: Connection, project: Project, cutoff: date) -> None:
     """Define `barred_titles(user_id, series)` from `views` and `item_rules`, for the lists of `cutoff`."""
+    define_viewed_since(db, project, "barred_titles", last_rested_day(project, cutoff))
+
+
+def define_viewed_since(db: Connection, project: Project, name: str, day: date) -> None:
+    """Define a view of the titles that each user has viewed after `day`, or dislikes."""
     rows = NOTHING
     if project.views:
         define_graded_views(db, project)
-        rows = query("dataset/barred_titles").format(rested=literal(last_rested_day(project, cutoff)))
-    db.execute(f"create or replace temp view barred_titles as {rows}")
+        rows = query("dataset/barred_titles").format(rested=literal(day))
+    db.execute(f"create or replace temp view {name} as {rows}")

@@ -8,6 +8,10 @@ from recsys_dagster.sources.as_of import define_as_of
 from recsys_dagster.store import Connection, Table, fetch_value, literal
 
 USERS = "select user_id, age, offers, region from users_now"
+# For stored lists, whose default ones are each of an audience as it was numbered then.
+USERS_AND_NEWCOMERS = (
+    f"{USERS} union all by name select audience as default_of, age, offers, region from default_audiences"
+)
 SAME_EVERYWHERE = """
     select
         item_id, region, offer, min_age, available_from, available_until,

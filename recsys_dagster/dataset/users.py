@@ -58,14 +58,6 @@ class Users:
         """Each user's place in the dataset's users."""
         return self.traits["code"]
 
-    @classmethod
-    def of_one_view(cls, titles: np.ndarray) -> Users:
-        """Return for each title a stranger who has just viewed it, and nothing else."""
-        count = len(titles)
-        traits = {"code": np.arange(count, dtype=np.int32), "audience": np.zeros(count, np.int32)}
-        ages, devices = np.zeros(count, np.float32), np.zeros(count, np.uint8)
-        return cls(traits, np.arange(count + 1), titles, ages, devices, pa.nulls(count, pa.string()))
-
     def take(self, chosen: np.ndarray) -> Users:
         lengths = self.starts[chosen + 1] - self.starts[chosen]
         views = spans(self.starts[chosen], lengths)

@@ -9,15 +9,17 @@ import duckdb
 
 from recsys_dagster.errors import UserError, suggestion
 from recsys_dagster.lists.blocking import blocked_ids, define_blocked, hide_blocked
+from recsys_dagster.lists.shelves.rules import hide_blocked_shelves
 from recsys_dagster.lists.similar_items import close_up_neighbours
 from recsys_dagster.project import Project
+from recsys_dagster.store import has_table
 from recsys_dagster.store.connection import Connection, identifier
 from recsys_dagster.store.home import SOURCES, Store
 from recsys_dagster.store.reading import latest_cutoff, open_cutoff
-from recsys_dagster.store.serving_log import define_serving_log, publications
+from recsys_dagster.store.serving_log import define_serving_log, define_shelf_log, publications
 from recsys_dagster.store.table import Table
 
-SORTED_FIRST = ("published_at", "user_id", "rank")
+SORTED_FIRST = ("published_at", "user_id", "audience", "shelf_rank", "rank")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Browser:
     def names(self) -> list[str]:
         """Every asset's table and side table, and the serving log if anything was published."""
         names = [name for asset in self.assets.values() for name in asset.tables]
+        names += ["shelf_log"] * has_table(self.db, "shelf_log")
         return sorted([*names, "serving_log"] if publications(self.store) else names)
 
     def whole_table(self, name: str) -> str:
@@ -40,7 +43,8 @@ class Browser:
         columns = self.db.execute(f"describe {identifier(name)}").fetchall()
         # Vectors are slow to sort by, and no table needs them to tell its rows apart.
         keys = [column for column, kind, *_ in columns if not kind.startswith(("FLOAT[", "DOUBLE["))]
-        keys = [column for column in SORTED_FIRST if column in keys] + keys
+        first = ("item_id", "rank") if name == "similar_items" else SORTED_FIRST
+        keys = [column for column in first if column in keys] + keys
         return f"select * from {identifier(name)} order by {', '.join(map(identifier, keys)) or 'all'}"
 
     @contextmanager
@@ -73,11 +77,15 @@ def browsing(project: Project, store: Store, cutoff: date | None) -> Iterator[Br
     db, assets = open_cutoff(project, store, cutoff)
     with db:
         define_serving_log(db, store)
+        define_shelf_log(db, store)
         if "recommendations" in assets:
             hide_blocked(db, project, cutoff)
-        if "similar_items" in assets and blocked_ids(project):
+        if blocked_ids(project):
             define_blocked(db, project)
-            close_up_neighbours(db, project, "from neighbour_titles")
+            if "similar_items" in assets:
+                close_up_neighbours(db, project, "from neighbour_titles")
+            if "shelves" in assets:
+                hide_blocked_shelves(db, project)
         yield Browser(db, store, cutoff, assets)
 
 

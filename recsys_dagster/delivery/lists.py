@@ -3,7 +3,7 @@
 from datetime import date
 
 from recsys_dagster.dataset.barred import define_barred
-from recsys_dagster.dataset.eligibility import USERS, define_item_rules
+from recsys_dagster.dataset.eligibility import USERS_AND_NEWCOMERS, define_item_rules
 from recsys_dagster.delivery import arms
 from recsys_dagster.delivery.period import Period, local_date
 from recsys_dagster.digests import digest
@@ -19,16 +19,18 @@ from recsys_dagster.store import Connection, Store, has_table
 from recsys_dagster.store.forgotten import define_is_forgotten
 from recsys_dagster.store.table import Table, attach
 
-PEOPLE = (
-    f"{USERS} union all by name select audience as default_of, age, offers, region from default_audiences"
-)
-
 
 def attach_inputs(db: Connection, project: Project, store: Store, cutoff: date) -> dict[str, Table]:
     """Attach all that a set is made from. The first release built nothing but lists."""
     tables = attach_lists(db, project, store, cutoff)
+    if "listed_features" not in tables["recommendations"].tables:
+        raise UserError(
+            f"The lists of {cutoff} were built without [publish], so their features were not kept. "
+            f"Run `recsys run --cutoff {cutoff}` again."
+        )
     if not tables["recommendations"].is_of_first_release:
-        tables["similar_items"] = attach(db, store, "similar_items", cutoff)
+        for name in ("similar_items", "shelves") if project.shelves else ("similar_items",):
+            tables[name] = attach(db, store, name, cutoff)
     return tables
 
 
@@ -44,48 +46,55 @@ def attach_lists(db: Connection, project: Project, store: Store, cutoff: date) -
         "rights": project.rights and today,
         "users": project.users and today,
     }
-    tables = {name: attach(db, store, name, day) for name, day in dates.items() if day}
-    if "listed_features" not in tables["recommendations"].tables:
-        raise UserError(
-            f"The lists of {cutoff} were built without [publish], so their features were not kept. "
-            f"Run `recsys run --cutoff {cutoff}` again."
-        )
-    return tables
+    return {name: attach(db, store, name, day) for name, day in dates.items() if day}
 
 
 def define_rules(db: Connection, project: Project, store: Store, cutoff: date, period: Period) -> Editor:
     """Define who may get what in `period`, by the attached inputs, and return the editor of its first day."""
-    define_item_rules(db, project, project.today(), period.served_from, period.valid_until, PEOPLE)
+    define_item_rules(
+        db, project, project.today(), period.served_from, period.valid_until, USERS_AND_NEWCOMERS
+    )
     define_is_forgotten(db, store)
     define_blocked(db, project)
     define_barred(db, project, cutoff)
-    db.execute(f"create temp view unnamed_series as {query('delivery/unnamed_series')}")
     return Editor(db, project, cutoff, local_date(project, period.served_from), known_on=project.today())
 
 
-def define_lists(db: Connection, project: Project, store: Store, period: Period, editor: Editor) -> None:
-    """Make the temp tables `lists` and `audience_lists`, under the rules that `define_rules` gave."""
+def define_lists(
+    db: Connection,
+    project: Project,
+    store: Store,
+    period: Period,
+    editor: Editor,
+    size: int,
+    filled_for: str | None = None,
+) -> None:
+    """Make the temp tables `lists` and `audience_lists`, under the rules that `define_rules` gave.
+
+    `filled_for` is SQL that picks some users. Only they get a list, and popular titles fill it if it runs short.
+    """
     db.execute(query("delivery/usual_lists"))
     if has_table(db, "premieres"):
         db.execute(query("delivery/with_premieres").format(cap=project.ranking.max_per_genre or "null"))
     db.execute("""create temp view offered as
                   select *, null::text as experiment, null::text as arm from usual_lists""")
     arms.define_offered(db, project, store, period.served_from)
-    size = project.list_size
+    db.execute(
+        f"create temp view addressed as {query('delivery/addressed').format(users=filled_for or 'true')}"
+    )
     allowed = Lists(query("delivery/allowed_rows").format(list_size=size), size, shared=("experiment", "arm"))
+    rows = editor.edit(allowed, "edited", fill_from="from addressed" if filled_for else None)
     reason = reason_replaced(
         project,
         pinned="placed_by = 'pin'",
         for_you="reason is null or reason_series in (from unnamed_series)",
     )
-    db.execute(
-        query("delivery/lists").format(rows=editor.edit(allowed, "edited"), list_size=size, reason=reason)
-    )
+    db.execute(query("delivery/lists").format(rows=rows, list_size=size, reason=reason))
     db.execute("drop table if exists edited")
 
 
-def list_figures(db: Connection, project: Project) -> dict[str, int]:
-    result = db.execute(query("delivery/list_figures"), {"list_size": project.list_size})
+def list_figures(db: Connection, size: int) -> dict[str, int]:
+    result = db.execute(query("delivery/list_figures"), {"list_size": size})
     return dict(zip((column[0] for column in result.description), result.fetchall()[0], strict=True))
 
 

@@ -42,9 +42,15 @@ class Manifest(BaseModel):
     """The list for a user who is in no shard, and of whom nothing is known."""
     audience_lists: Shard | None = None
     """The same for each age, offers and region, where the project has such rules."""
+    shelves: list[Shard] = []
+    """Each user's page, in the shard with the number of their list's."""
+    shelf_columns: dict[str, str] = {}
+    default_shelves: Shard | None = None
+    """The page of each audience's newcomers. Audience 0 is the user of whom nothing is known."""
     similar: list[Shard] = []
     """Each title's neighbours."""
 
     @property
     def files(self) -> list[Shard]:
-        return [*self.shards, *filter(None, [self.default_list, self.audience_lists]), *self.similar]
+        defaults = filter(None, [self.default_list, self.audience_lists, self.default_shelves])
+        return [*self.shards, *defaults, *self.shelves, *self.similar]

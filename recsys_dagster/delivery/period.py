@@ -6,6 +6,9 @@ from datetime import UTC, date, datetime, timedelta
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.project import Project
 from recsys_dagster.project.days import date_at
+from recsys_dagster.project.publish import DUE_HOURS
+from recsys_dagster.sources.results import ViewLog
+from recsys_dagster.store import Table
 
 HISTORICAL_AFTER = timedelta(days=30)
 
@@ -15,6 +18,10 @@ class Period:
     served_from: datetime
     valid_until: datetime
     replay: bool
+
+
+def last_day_of(tables: dict[str, Table], cutoff: date) -> date:
+    return max(cutoff, tables["views"].read_as(ViewLog).last_date) if "views" in tables else cutoff
 
 
 def period_of(project: Project, last_day: date, latest: Manifest | None, now: datetime) -> Period:
@@ -41,5 +48,6 @@ def local_date(project: Project, instant: datetime) -> date:
 
 def lists_due(project: Project, cutoff: date) -> datetime:
     """Return the instant by which a cutoff's lists should be out."""
-    assert project.publish
-    return project.end_of(cutoff) + timedelta(hours=project.publish.due_hours)
+    return project.end_of(cutoff) + timedelta(
+        hours=project.publish.due_hours if project.publish else DUE_HOURS
+    )

@@ -19,7 +19,7 @@ from recsys_dagster.delivery.lists import (
 from recsys_dagster.delivery.manifest import Manifest
 from recsys_dagster.delivery.ownership import mark_at, owner_mark, refuse_unless_owner
 from recsys_dagster.delivery.page import define_page
-from recsys_dagster.delivery.period import Period, next_period, period_of
+from recsys_dagster.delivery.period import Period, last_day_of, next_period, period_of
 from recsys_dagster.delivery.serving_log import entry_of, log_rows
 from recsys_dagster.delivery.shards import write_set
 from recsys_dagster.delivery.shuffling import shuffle_lists
@@ -27,7 +27,6 @@ from recsys_dagster.delivery.silence import dead_export
 from recsys_dagster.errors import UserError
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.trained import TrainedRanker
-from recsys_dagster.sources.results import ViewLog
 from recsys_dagster.store import Connection, SourceTable, Store, Table, connect
 from recsys_dagster.store.checks import RejectedError
 from recsys_dagster.store.serving_log import Entry, enter, publications, rows_file, settle
@@ -169,10 +168,10 @@ class _Publisher:
                 return
 
             editor = define_rules(db, project, store, cutoff, period)
-            define_lists(db, project, store, period, editor)
+            define_lists(db, project, store, period, editor, project.list_size)
             shuffle_lists(db, project, period.served_from)
-            define_page(db, project)
-            figures = list_figures(db, project)
+            define_page(db, project, editor)
+            figures = list_figures(db, project.list_size)
             manifest.users, manifest.rows = figures["users"], figures["rows"]
             problems = list_problems(db, project, period, manifest, None if allow_fewer_users else latest)
             if any(problems.values()):
@@ -236,11 +235,8 @@ def _draft(
 ) -> tuple[Manifest, Period]:
     """Describe the set that the attached tables would make."""
     assert project.publish
-    last_day = cutoff
-    if "views" in tables:
-        last_day = max(cutoff, tables["views"].read_as(ViewLog).last_date)
     now = datetime.now(UTC)
-    period = period_of(project, last_day, latest, now)
+    period = period_of(project, last_day_of(tables, cutoff), latest, now)
     manifest = Manifest(
         publication=f"{now:%Y%m%dT%H%M%S%f}Z_{cutoff}",
         project=project.name,

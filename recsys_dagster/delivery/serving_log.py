@@ -12,9 +12,13 @@ from recsys_dagster.store.serving_log import ENTERED, IN_EVERY_ROW, PAGE_LOGS, E
 def log_rows(db: Connection, store: Store, manifest: Manifest) -> None:
     """Store `lists` with the features that ranked them, and the rest of the page."""
     store.initialise()
+    marks = manifest.model_dump(include={"publication", "cutoff"})
     for kind, table in PAGE_LOGS.items():
         if has_table(db, table):
-            _copy(db, f"from {table}", rows_file(store, manifest.publication, kind))
+            rows = f"select $publication as publication, $cutoff::date as cutoff, * from {table}"
+            _copy(db, rows, rows_file(store, manifest.publication, kind), **marks)
+    premieres = "union all by name from premiere_features" * has_table(db, "premieres")
+    db.execute(f"create temp view offered_features as from listed_features {premieres}")
     in_every_row = manifest.model_dump(include=set(IN_EVERY_ROW))
     _copy(db, query("delivery/logged_rows"), rows_file(store, manifest.publication), **in_every_row)
 

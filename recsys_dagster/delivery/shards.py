@@ -9,7 +9,7 @@ from recsys_dagster.delivery.manifest import Manifest, Shard
 from recsys_dagster.project import Project
 from recsys_dagster.store import Connection, fetch_value, has_table, literal
 from recsys_dagster.store.activity import scratch_folder
-from recsys_dagster.store.item_columns import AUDIENCE, DETAILS, listed_columns
+from recsys_dagster.store.item_columns import AUDIENCE, DETAILS, listed_columns, shelf_columns
 
 KEYS_PER_SHARD = 100_000  # users or titles
 COPY_OPTIONS = {"parquet": "format parquet, compression zstd", "jsonl": "format json"}
@@ -21,7 +21,7 @@ def write_set(db: Connection, project: Project, destination: Destination, manife
     arm = ", experiment, arm" if project.experiment else ""
     source = f"lists {DETAILS}"
     listed = f"select user_id, {item}{arm} from {source} where user_id is not null"
-    manifest.columns = {name: kind for name, kind, *_ in db.execute(f"describe {listed}").fetchall()}
+    manifest.columns = _columns(db, listed)
     upload = partial(_upload_in_shards, db, destination, manifest)
     manifest.shards = upload("lists", listed, manifest.users, "user_id", "rank")
     rows = f"select {item} from {source} where user_id is null order by rank"
@@ -30,10 +30,21 @@ def write_set(db: Connection, project: Project, destination: Destination, manife
         columns = f"{', '.join(AUDIENCE)}, {listed_columns(project, AUDIENCE)}"
         rows = f"select {columns} from audience_lists {DETAILS} order by audience, rank"
         manifest.audience_lists = upload_shard(db, destination, manifest, "audiences", rows)
+    if has_table(db, "pages"):
+        rows = f"select user_id, {shelf_columns(project)} from pages {DETAILS} where user_id is not null"
+        manifest.shelf_columns = _columns(db, rows)
+        manifest.shelves = upload("shelves", rows, max(manifest.users, 1), "user_id", "shelf_rank, rank")
+        columns = f"audience, {', '.join(AUDIENCE)}, {shelf_columns(project, ('audience', *AUDIENCE))}"
+        rows = f"select {columns} from default_pages {DETAILS} order by audience, shelf_rank, rank"
+        manifest.default_shelves = upload_shard(db, destination, manifest, "newcomers", rows)
     if has_table(db, "similar_items"):
         titles = fetch_value(db, "select count(item_id) from neighbour_terms")
         manifest.similar = upload("similar", "from similar_items", max(titles, 1), "series", "rank")
     destination.write_manifest(manifest)
+
+
+def _columns(db: Connection, rows: str) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in db.execute(f"describe {rows}").fetchall()}
 
 
 def _upload_in_shards(

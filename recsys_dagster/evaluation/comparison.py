@@ -74,7 +74,7 @@ def score_round(workspace: Workspace, cutoff: date, their_lists: pa.Table, k: in
             from outcomes where has_history group by user_id order by person""")
         scored = db.sql("from scored").to_arrow_table()
         unlisted = db.execute("select count(*) from scored anti join their_lists using (user_id)").fetchall()
-        first, second = (_score(db, lists, k) for lists in ("recommendations", "their_lists"))
+        first, second = (score_lists(db, lists, k) for lists in ("recommendations", "their_lists"))
         db.execute(query("evaluation/compared_lists").format(sample=SAMPLE, k=k))
         health = {row["system"]: row for row in write_list_health(db, "from compared_lists", k)}
         changed = fetch_rows(db, query("evaluation/changed_lists"), count=SHOWN_LISTS)
@@ -95,6 +95,7 @@ def difference(rounds: list[Round], metric: str, trial: str) -> Difference:
     return Difference(first.mean(), second.mean(), gap, gain)
 
 
-def _score(db: Connection, lists: str, k: int) -> UserMetrics:
+def score_lists(db: Connection, lists: str, k: int) -> UserMetrics:
+    """Score the table `lists` for the users in `scored`, who are numbered by `person`."""
     hits = db.execute(query("evaluation/hits").format(lists=lists)).fetchnumpy()
     return metrics_of_positives(hits["person"], hits["rank"], hits["grade"], k)

@@ -10,7 +10,7 @@ LOSSES = {
     "ineligible": "The rules on availability, region, age or offers barred them at the cutoff.",
     "not retrieved": "No ranker can recover them. More candidates or another route might.",
     "ranked too low": "They were among the candidates, so better features or more history could lift them.",
-    "removed by the re-ranker": "That is the price of discovery and diversity.",
+    "removed by the re-ranker": "That is the price of discovery, fatigue and diversity.",
 }
 
 

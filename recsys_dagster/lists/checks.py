@@ -20,7 +20,11 @@ def list_problems(db: Connection, project: Project, cutoff: date) -> dict[str, s
     """Return the complaint of each of the LIST_CHECKS, or None."""
     lists = f"(\n{query('lists/listed_items').format(list_size=project.list_size)})"
     breaks = rule_breaks(db, project, cutoff, project.end_of(cutoff), lists, default_lists="default_lists")
-    own = {"nothing_seen": ("seen", "disliked"), "unique_keys": ("series_twice",)}
+    return problems_of(breaks)
+
+
+def problems_of(breaks: dict[str, int]) -> dict[str, str | None]:
+    own = {"nothing_seen": ("seen", "disliked", "episode_seen"), "unique_keys": ("series_twice",)}
     problems = {
         check: complaint({rule: breaks.pop(rule) for rule in rules if rule in breaks})
         for check, rules in own.items()

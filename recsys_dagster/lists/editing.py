@@ -21,6 +21,7 @@ class Lists:
     rows: str
     """A query with `user_id`, `default_of`, `audience`, `series`, `item_id` and `rank`, of allowed titles only."""
     size: int
+    shelf: str | None = None
     shared: tuple[str, ...] = ()
     """The other columns that all rows of one list share."""
     slot: str = "''"
@@ -33,7 +34,7 @@ class Lists:
 
 @dataclass
 class Editor:
-    """`db` has the rules, `barred_titles` and `blocked_series` defined."""
+    """`db` has the rules, `barred_titles` and `blocked_series` defined. It adds `unnamed_series`."""
 
     db: Connection
     project: Project
@@ -46,6 +47,7 @@ class Editor:
 
     def __post_init__(self) -> None:
         self.conditions, self._additions = define_conditions(self.db, self.known_on), 0
+        self.db.execute(f"create or replace temp view unnamed_series as {query('lists/unnamed_series')}")
         self.pins = [pin for pin in self.project.pins if pin.holds_on(self.day)]
         quotas = [quota for quota in self.project.quotas if quota.holds_on(self.day)]
         self.quotas = [quota for quota in quotas if quota.where in self.conditions]
@@ -55,13 +57,17 @@ class Editor:
             if quota not in self.quotas
         ]
 
+    def acts_on(self, shelf: str | None) -> bool:
+        return any(edit.shelf == shelf for edit in (*self.pins, *self.quotas))
+
     def edit(self, lists: Lists, into: str, fill_from: str | None = None) -> str:
         """Return a query for the rows with `placed_by`, and the ranks that they have under the day's pins and quotas.
 
         It reads the new temp table `into`, unless there is nothing to do. `fill_from` is a query for every list that
         there should be, in the columns of its rows, and has popular titles fill each.
         """
-        db, pins, quotas = self.db, self.pins, self.quotas
+        db, pins = self.db, [pin for pin in self.pins if pin.shelf == lists.shelf]
+        quotas = [quota for quota in self.quotas if quota.shelf == lists.shelf]
         if not (pins or quotas or fill_from):
             return f"select *, null::text as placed_by from ({lists.rows})"
         shape = {"size": lists.size, "slot": lists.slot, "shared": ", ".join(["audience", *lists.shared])}

@@ -11,6 +11,7 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.users import Batch, Users
+from recsys_dagster.lists.fatigue import Fatigue
 from recsys_dagster.lists.reasons import find_reasons, reason_names
 from recsys_dagster.lists.rerank import SHORTEST_WITH_DISCOVERY, cap_genres, discover, lean
 from recsys_dagster.project import Project
@@ -47,10 +48,13 @@ class ListMaker:
     best_popularity: str | None
     genre_lean: float
     discovery: float
+    fatigue: Fatigue | None
     max_per_genre: int | None
     list_size: int
     kept_ranks: int
     keeps_features: bool
+    keeps_order: bool
+    """Of all candidates, which shelves draw on."""
 
     @classmethod
     def of(
@@ -67,10 +71,12 @@ class ListMaker:
             best_popularity=ranker.best_popularity,
             genre_lean=project.ranking.genre_lean,
             discovery=project.ranking.discovery,
+            fatigue=Fatigue.of(db, project, dataset),
             max_per_genre=project.ranking.max_per_genre,
             list_size=project.list_size,
             kept_ranks=source.kept_ranks(project),
             keeps_features=project.publish is not None,
+            keeps_order=bool(project.shelves),
         )
 
     def __post_init__(self) -> None:
@@ -98,6 +104,8 @@ class ListMaker:
             fame = np.log(self.popularity[self.best_popularity] + np.float32(0.1))
             merit = scores - self.discovery * fame[pairs.titles]
             order = order[discover(pairs.take(order), merit[order], self.list_size)]
+        if self.fatigue:
+            order = order[self.fatigue.sink(batch.users, pairs.take(order))]
         if self.max_per_genre:
             order = order[cap_genres(pairs.take(order), self.titles.genres.first, self.max_per_genre)]
         return Ranked(values, scores, _ranks(pairs, own_order), _ranks(pairs, order), order)
@@ -158,6 +166,11 @@ class ListMaker:
         tables = {
             "ranked_rows": pa.table({**keys, "item_code": listed.items, **places, "score": score, **reasons})
         }
+        if self.keeps_order:
+            every = candidates.pairs.take(ranked.order)
+            tables["candidate_order"] = pa.table(
+                {"user_code": every.spread(batch.users.codes), "title_code": every.titles}
+            )
         if self.keeps_features:  # a vector's columns are too many to log
             widths = Counter(self.features.names)
             named = zip(self.features.names, ranked.values, strict=True)

@@ -26,6 +26,7 @@ def rule_breaks(
     until: datetime | None = None,
     default_lists: str = NO_AUDIENCES,
     lists_cutoff: date | None = None,
+    has_kinds: bool = False,
 ) -> dict[str, int]:
     """Return, for each rule that is broken, how many listed rows break it. Sound lists give `{}`.
 
@@ -33,6 +34,9 @@ def rule_breaks(
     unknown user. `default_lists` has an `audience`, with its `age`, `offers` and `region`, in place of a
     user. The sources are read as they were known at `cutoff`. Rights must hold at `instant`, and from
     then through `until` if that is given. Days of rest count back from `lists_cutoff`, by default `cutoff`.
+
+    With `has_kinds`, `lists` has each row's `kind` of shelf. `again` may then be a title that was viewed and has
+    rested, and `next_episode` any episode that was not viewed.
     """
     items, rights = project.items, project.rights
     period = {"cutoff": cutoff, "instant": instant, "until": until or instant}
@@ -47,7 +51,9 @@ def rule_breaks(
         keep("users", _query("users"), cutoff=cutoff)
     else:
         keep("users", NO_USERS)
-    db.execute(_query("rows").format(lists=lists, default_lists=default_lists))
+    db.execute(
+        _query("rows").format(lists=lists, default_lists=default_lists, kind="kind" if has_kinds else "''")
+    )
     if items:
         keep("items", _query("items"), cutoff=cutoff, instant=instant)
         keep("terms", _query("terms"), has_ratings=bool(items.min_age), **period)
@@ -69,6 +75,8 @@ def rule_breaks(
         _define_views(db, project.views)
         again = {"repeats": project.ranking.repeats, "rest_days": project.ranking.rest_days}
         breaks |= count("seen", cutoff=cutoff, lists_cutoff=lists_cutoff or cutoff, **again)
+        if has_kinds and items and items.episode_order:
+            breaks |= count("episode_seen", cutoff=cutoff)
     return {rule: rows for rule, rows in breaks.items() if rows}
 
 

@@ -13,9 +13,8 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.dataset.similarity import dot_products
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import Titles
-from recsys_dagster.dataset.users import Batch, Users
+from recsys_dagster.dataset.users import Batch
 
-CELLS_AT_ONCE = 2**20
 SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
@@ -51,26 +50,6 @@ class Model(ABC):
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence | None:
         """Return what in each user's history speaks most for the title, if the model looks at histories."""
         return None
-
-    def similar(self, titles: Titles, codes: np.ndarray, count: int) -> tuple[Pairs, np.ndarray]:
-        """Return for each of `codes` the others that score highest for someone who has viewed only it.
-
-        They come best first, with their scores, which are above zero. No rule is applied.
-        """
-        found, values = [], []
-        for part in np.array_split(codes, len(codes) * len(titles) // CELLS_AT_ONCE + 1):
-            every = np.tile(np.arange(len(titles), dtype=np.int32), len(part))
-            pairs = Pairs.of_lengths(np.full(len(part), len(titles)), every)
-            scores = self.score(Batch(Users.of_one_view(part), titles, np.inf), pairs)
-            is_kept = (scores > 0) & (pairs.titles != pairs.spread(part))
-            pairs, scores = pairs.take(is_kept), scores[is_kept]
-            best = pairs.best(scores, count)
-            found.append(pairs.take(best))
-            values.append(scores[best])
-        lengths, others = (
-            np.concatenate([getattr(one, name) for one in found]) for name in ("lengths", "titles")
-        )
-        return Pairs.of_lengths(lengths, others), np.concatenate(values)
 
     def save(self) -> bytes:
         """Return NumPy's archive of plain arrays, which runs no code when it is loaded."""

@@ -5,6 +5,9 @@ from datetime import date
 from itertools import combinations
 from typing import TYPE_CHECKING
 
+from recsys_dagster.errors import suggestion
+from recsys_dagster.project.page import OF_VIEWED_KINDS, REPEATED_KINDS
+
 if TYPE_CHECKING:
     from recsys_dagster.project.top_level import Project
 
@@ -13,6 +16,7 @@ def disagreements(project: Project) -> Iterator[str]:
     """Yield what one part of the file needs and another lacks."""
     yield from _sources(project)
     yield from _feedback(project)
+    yield from _shelves(project)
     yield from _editors(project)
     yield from _experiments(project)
     if project.ready_file and "{date}" not in project.ready_file:
@@ -56,19 +60,52 @@ def _feedback(project: Project) -> Iterator[str]:
         yield "[ranking] rest_days needs repeats = true"
 
 
+def _shelves(project: Project) -> Iterator[str]:
+    items, rights = project.items, project.rights
+    needs = {
+        "because_you_viewed": ("[views]", project.views),
+        "again": ("[views]", project.views),
+        "popular": ("[views]", project.views),
+        "genre": ("[items] genre", items and items.genre),
+        "next_episode": (
+            "[views] and [items] episode_order",
+            project.views and items and items.episode_order,
+        ),
+        "leaving_soon": (
+            "available_until in [items] or [rights]",
+            (items and items.available_until) or (rights and rights.available_until),
+        ),
+    }
+    for place, shelf in enumerate(project.shelves):
+        need, is_met = needs.get(shelf.kind, ("", True))
+        if not is_met:
+            yield f"the shelf {shelf.name!r} is of kind {shelf.kind}, which needs {need}"
+        if shelf.where and not items:
+            yield f"the shelf {shelf.name!r} needs [items], whose columns its where names"
+        if any(shelf.name == earlier.name for earlier in project.shelves[:place]):
+            yield f"two shelves have the name {shelf.name!r}"
+
+
 def _editors(project: Project) -> Iterator[str]:
     if project.quotas and not project.items:
         yield "[[quotas]] needs [items], whose columns its where names"
-    size = project.list_size
+    shelves = {shelf.name: shelf for shelf in project.shelves}
+    sizes: dict[str | None, int] = {shelf.name: shelf.size for shelf in project.shelves}
+    sizes[None] = project.list_size
+    wants = [(f"the pin of {pin.item!r}", pin.shelf, pin.rank) for pin in project.pins]
+    wants += [(f"the quota {quota.where!r}", quota.shelf, quota.at_least) for quota in project.quotas]
+    for edit, name, places in wants:
+        if name not in sizes:
+            yield f"{edit} names {name!r}, which is no shelf. {suggestion(str(name), shelves)}".rstrip(". ")
+        elif (places or 0) > sizes[name]:
+            yield f"{edit} reaches to {places}, past the {sizes[name]} places of its list"
     for pin in project.pins:
-        if (pin.rank or 0) > size:
-            yield f"the pin of {pin.item!r} has rank {pin.rank}, past the {size} places of its list"
-    for quota in project.quotas:
-        if (quota.at_least or 0) > size:
-            yield f"the quota {quota.where!r} wants {quota.at_least} titles, and its list has {size} places"
+        if (shelf := shelves.get(pin.shelf or "")) and shelf.kind in (*REPEATED_KINDS, *OF_VIEWED_KINDS):
+            yield f"the pin of {pin.item!r} cannot go on a {shelf.kind} shelf, whose heading would be untrue of it"
     for one, other in combinations(project.pins, 2):
         first_day = max(one.start or date.min, other.start or date.min)
-        if one.rank and one.rank == other.rank and one.holds_on(first_day) and other.holds_on(first_day):
+        is_same_place = one.rank and (one.shelf, one.rank) == (other.shelf, other.rank)
+        if is_same_place and one.holds_on(first_day) and other.holds_on(first_day):
             yield f"the pins of {one.item!r} and {other.item!r} both want rank {one.rank} on the same dates"
 
 

@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -55,9 +55,63 @@ class Reasons(Section):
         return self
 
 
+HEADINGS = {
+    "for_you": "For you",
+    "because_you_viewed": "Because you viewed {viewed}",
+    "genre": "{genre}",
+    "popular": "Popular now",
+    "new": "New",
+    "leaving_soon": "Leaving soon",
+    "next_episode": "Continue watching",
+    "again": "Watch again",
+}
+REPEATED_KINDS = ("because_you_viewed", "genre")
+OF_VIEWED_KINDS = ("next_episode", "again")
+
+
+class Shelf(Section):
+    """A row of the home page. Where two want a title, the earlier in this file gets it."""
+
+    name: str = Field(min_length=1)
+    """Names it in the table `shelves`, and for pins and quotas."""
+    kind: Literal[
+        "for_you", "because_you_viewed", "genre", "popular", "new", "leaving_soon", "next_episode", "again"
+    ]
+    """What it holds."""
+    heading: str | None = None
+    """Its words. For `because_you_viewed` they may hold `{viewed}`, and for `genre` `{genre}`."""
+    where: str | None = Field(default=None, min_length=1)
+    """A SQL condition on the catalogue's own columns, such as `media_type = 'movie'`."""
+    size: int = Field(default=10, ge=1, le=100)
+    """Titles on it."""
+    min_size: int | None = Field(default=None, ge=1)
+    """With fewer it is left out. By default 3, and for `next_episode` 1."""
+    count: int = Field(default=1, ge=1, le=10)
+    """Of `because_you_viewed` and `genre`: how many such shelves."""
+    days: int | None = Field(default=None, ge=1, le=3660)
+    """Of `new` and `leaving_soon`: how many days back or ahead they look. By default, two horizons."""
+
+    @model_validator(mode="after")
+    def _suits_its_kind(self) -> Self:
+        refuse_strange_placeholders(f"the heading of {self.name!r}", self.heading or "", HEADINGS[self.kind])
+        if self.count > 1 and self.kind not in REPEATED_KINDS:
+            raise ValueError(f"{self.name!r} has a count, which is only for {' and '.join(REPEATED_KINDS)}")
+        if self.days and self.kind not in ("new", "leaving_soon"):
+            raise ValueError(f"{self.name!r} has days, which is only for new and leaving_soon")
+        if self.fewest > self.size:
+            raise ValueError(f"{self.name!r} has a min_size above its size")
+        return self
+
+    @property
+    def fewest(self) -> int:
+        return self.min_size or (1 if self.kind == "next_episode" else min(3, self.size))
+
+
 class Dated(Section):
     """What pins and quotas share."""
 
+    shelf: str | None = None
+    """The name of its shelf. By default it is for the main list."""
     start: date | None = Field(default=None, alias="from")
     """The first date on which it holds."""
     until: date | None = None

@@ -6,6 +6,8 @@ from pydantic import Field, model_serializer
 
 from recsys_dagster.project.section import Columns, Section
 
+DUE_HOURS = 24
+
 
 class Publish(Section):
     """Where the service reads its lists."""
@@ -16,7 +18,7 @@ class Publish(Section):
     """The format of the shards."""
     storage_options: dict[str, str | int | bool] = Field(default={}, repr=False)
     """Passed to fsspec, such as `endpoint_url`. Keep credentials in the environment."""
-    due_hours: int = Field(default=24, ge=1, le=24 * 31)
+    due_hours: int = Field(default=DUE_HOURS, ge=1, le=24 * 31)
     """Hours after midnight by which the next lists are due. Titles must last that long to be listed."""
     blocked: Columns = ()
     """IDs of titles to keep out of every list, export and reason, without waiting for the catalogue to say so."""

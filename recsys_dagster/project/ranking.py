@@ -59,6 +59,9 @@ class Ranking(Section):
     discovery: float = Field(default=0.4, ge=0, le=1)
     """The last place of a list of five or more is chosen with this share of popularity's pull left out.
     It shows more of the catalogue. 0 keeps the ranker's order."""
+    fatigue: int = Field(default=5, ge=0)
+    """With `[impressions]`: a title that a user was shown this often in four horizons, and did not take, sinks three
+    places, and three more for each further showing. 0 turns that off."""
     max_per_genre: int | None = Field(default=None, ge=1)
     """Diversity: titles past this many of one leading genre move below all others."""
     repeats: bool = False

@@ -12,7 +12,7 @@ from recsys_dagster.project.content import Embedding
 from recsys_dagster.project.days import date_at, start_of
 from recsys_dagster.project.experiment import Experiment, Exposure
 from recsys_dagster.project.llm import Labels, Llm
-from recsys_dagster.project.page import Pin, Quota, Reasons
+from recsys_dagster.project.page import Pin, Quota, Reasons, Shelf
 from recsys_dagster.project.publish import Operations, Publish
 from recsys_dagster.project.ranking import Ranking, Retrieval, Runtime
 from recsys_dagster.project.section import Section, Zone
@@ -46,6 +46,7 @@ class Project(Section):
     retrieval: Retrieval = Retrieval()
     ranking: Ranking = Ranking()
     reasons: Reasons = Reasons()
+    shelves: tuple[Shelf, ...] = ()
     pins: tuple[Pin, ...] = ()
     quotas: tuple[Quota, ...] = ()
     labels: Labels = Labels()

@@ -33,8 +33,10 @@ class Run(NamedTuple):
     ranker: TrainedRanker
     recommendations: Table
     similar_items: Table
+    shelves: Table | None
     outcomes: Table | None
     metrics: Metrics
+    page_metrics: Table | None
     judge_scores: JudgeScores | None
     experiment_report: ExperimentReport | None
     exposure_estimates: ExposureEstimates | None

@@ -245,4 +245,5 @@ def mappings(project: Project) -> list[Mapping]:
 
 def item_filters(project: Project) -> tuple[tuple[str, str], ...]:
     named = {quota.where: "[[quotas]] where" for quota in project.quotas}
+    named |= {shelf.where: "[[shelves]] where" for shelf in project.shelves if shelf.where}
     return tuple((key, text) for text, key in sorted(named.items()))

@@ -6,16 +6,31 @@ from recsys_dagster.store.connection import identifier
 REASON = ("reason_kind", "reason_item_id", "reason_shared")
 OWN = {"user_id", "item_id", "rank", "score", "reason", "series", "title", *REASON, "experiment", "arm"}
 DETAILS = "left join (select item_id, title, key, carried from items_now) using (item_id)"
+SHELF = ("shelf", "shelf_rank", "heading")
 AUDIENCE = ("age", "offers", "region")
 
 
 def listed_columns(project: Project, beside: tuple[str, ...] = ()) -> str:
     """Return SQL for them, over rows with the catalogue's DETAILS. `beside` names any others."""
+    return ", ".join(_item_columns(project, beside, ["rank", "score", "reason"]))
+
+
+def shelf_columns(project: Project, beside: tuple[str, ...] = ()) -> str:
+    """The same for a row of a shelf, whose heading is its reason."""
+    return ", ".join([*SHELF, *_item_columns(project, (*beside, *SHELF), ["rank"])])
+
+
+def _item_columns(project: Project, beside: tuple[str, ...], placing: list[str]) -> list[str]:
     items = project.items
     key = items.key if items and len(items.key) > 1 else ()
-    carried = carried_columns(project, beside, skipped=key)
-    described = ["series", "title" if items else "null::text as title", *REASON, *carried]
-    return ", ".join(["item_id", *_spread("key", key, beside), "rank", "score", "reason", *described])
+    described = ["series", "title" if items else "null::text as title", *REASON]
+    return [
+        "item_id",
+        *_spread("key", key, beside),
+        *placing,
+        *described,
+        *carried_columns(project, beside, key),
+    ]
 
 
 def carried_columns(project: Project, beside: tuple[str, ...], skipped: tuple[str, ...] = ()) -> list[str]:

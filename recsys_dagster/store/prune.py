@@ -7,7 +7,7 @@ from pathlib import Path
 
 from recsys_dagster.store.home import Store
 
-HISTORY = ("metrics", "eval_report", "experiment_report")
+HISTORY = ("metrics", "page_metrics", "eval_report", "experiment_report")
 """Small tables that keep the figures of a pruned cutoff readable."""
 
 

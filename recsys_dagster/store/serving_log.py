@@ -24,7 +24,7 @@ from recsys_dagster.store.records import append_record, open_record, record_file
 Entry = dict[str, Any]
 IN_EVERY_ROW = ("publication", "cutoff", "published_at", "served_from", "model_id")
 ENTERED = (*IN_EVERY_ROW, "valid_until", "users", "rows", "owner", "builds")
-PAGE_LOGS = {"neighbour_log": "listed_neighbours"}
+PAGE_LOGS = {"neighbour_log": "listed_neighbours", "shelf_log": "shelved_rows"}
 """What else is kept of a set, if it has that part, and the table that it is written from."""
 
 
@@ -51,6 +51,13 @@ def define_serving_log(db: Connection, store: Store, before: datetime | None = N
     )
     columns = query("store/serving_log_columns")
     db.execute(f"create or replace temp view serving_log as ({columns}) {logged if files else ''}")
+
+
+def define_shelf_log(db: Connection, store: Store) -> None:
+    """Define the temp view `shelf_log`, if any publication had shelves."""
+    files = (rows_file(store, entry["publication"], "shelf_log") for entry in publications(store))
+    if listed := ", ".join(literal(escape(str(file))) for file in files if file.exists()):
+        db.execute(f"create temp view shelf_log as from read_parquet([{listed}], hive_partitioning = false)")
 
 
 def rows_file(store: Store, publication: str, kind: str = "serving_log") -> Path:

@@ -129,11 +129,15 @@ class Cleaning:
 
     def _clean_set(self, manifest: Manifest) -> None:
         present = set(self.destination.listing(manifest.publication))
-        before = list(manifest.shards)
-        for number, shard in enumerate(before):
-            if shard.path in present:
-                with self.receipt.attempt(self._place(manifest.publication, shard.path), "Delete it."):
-                    self._clean_shard(manifest, number)
+        before = [*manifest.shards, *manifest.shelves]
+        for shards, columns in (
+            (manifest.shards, manifest.columns),
+            (manifest.shelves, manifest.shelf_columns),
+        ):
+            for number, shard in enumerate(shards):
+                if shard.path in present:
+                    with self.receipt.attempt(self._place(manifest.publication, shard.path), "Delete it."):
+                        self._clean_shard(manifest, shards, number, columns)
         # The manifest names neither a shard that was replaced, nor one that a killed attempt left.
         unnamed = present - {"manifest.json", *(shard.path for shard in manifest.files)}
         if unnamed and not self.receipt.dry_run:
@@ -143,14 +147,16 @@ class Cleaning:
             what = "their lists" if was_listed else "a file that the manifest does not name"
             self.receipt.add("removed", self._place(manifest.publication, name), what)
 
-    def _clean_shard(self, manifest: Manifest, number: int) -> None:
-        """Upload the shard without them, and name the new one in `manifest`."""
-        shard, theirs = manifest.shards[number], self.receipt.people.condition
+    def _clean_shard(
+        self, manifest: Manifest, shards: list[Shard], number: int, columns: dict[str, str]
+    ) -> None:
+        """Upload the shard without them, and name the new one in `shards`, a part of `manifest`."""
+        shard, theirs = shards[number], self.receipt.people.condition
         with scratch_folder() as folder, connect(self.project) as db:
             file = folder / "shard"
             if not self._download(manifest, shard, file):
                 return
-            rows = f"from {_reader(manifest, file)}"
+            rows = f"from {_reader(manifest, columns, file)}"
             if not holds_people(db, rows, self.receipt):
                 return
             if self.receipt.dry_run:
@@ -159,8 +165,9 @@ class Cleaning:
             [(users,)] = db.execute(f"select count(distinct user_id) {rows} where {theirs}").fetchall()
             others = f"{rows} where ({theirs}) is not true"
             rest = upload_shard(db, self.destination, manifest, shard.path.rpartition("-")[0], others)
-        manifest.shards[number] = rest
-        manifest.users, manifest.rows = manifest.users - users, manifest.rows - shard.rows + rest.rows
+        shards[number] = rest
+        if shards is manifest.shards:
+            manifest.users, manifest.rows = manifest.users - users, manifest.rows - shard.rows + rest.rows
 
     def _download(self, manifest: Manifest, shard: Shard, file: Path) -> bool:
         """Return whether it is whole. If not, delete it: a new checksum would hide the damage."""
@@ -207,9 +214,9 @@ def _record_deleted(store: Store, receipt: Receipt, names: list[str]) -> None:
             append_record(store, DELETED, pa.table({"publication": names}))
 
 
-def _reader(manifest: Manifest, file: Path) -> str:
+def _reader(manifest: Manifest, columns: dict[str, str], file: Path) -> str:
     if manifest.format == "parquet":
         return f"read_parquet({literal(file)}, hive_partitioning = false)"
     # Types are given, since a guess would turn an ID that looks like a date into one.
-    columns = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in manifest.columns.items())
-    return f"read_json({literal(file)}, format = 'newline_delimited', columns = {{{columns}}})"
+    typed = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in columns.items())
+    return f"read_json({literal(file)}, format = 'newline_delimited', columns = {{{typed}}})"

@@ -1,9 +1,7 @@
--- Defines one row per stored rank of each user, and of each audience's default list, with their features.
+-- Defines one row per stored rank of each user, and of each audience's default list.
 create temp view stored_lists as
 select user_id, series, rank, score, reason, reason_kind, reason_series, reason_item_id, reason_shared from reserve
 union all by name
 select audience as default_of, series, rank, score, reason, reason_kind from default_lists;
 
-create temp view usual_lists as from stored_lists;
-
-create temp view offered_features as from listed_features
+create temp view usual_lists as from stored_lists

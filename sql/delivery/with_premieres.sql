@@ -24,6 +24,4 @@ capped as (
 select
     * exclude (rank, level, is_premiere, is_over),
     row_number() over (partition by user_id, default_of order by is_over, level desc, is_premiere, rank) as rank
-from capped;
-
-create or replace temp view offered_features as from listed_features union all by name from premiere_features
+from capped

@@ -135,7 +135,8 @@ def test_what_is_unknown_is_named(built):
         built, "select title, item_id from item_cards order by length(title) desc limit 1"
     )
     assert 'no user "o\'brien"' in show(built, "--user", "o'brien", status=1)
-    assert item in show(built, "--item", title, status=1)
+    assert item.partition("|")[0] in show(built, "--item", title.upper())
+    assert "Titles with that text" in show(built, "--item", "The ", status=1)
     assert "--user, --item or both" in show(built, status=2)
 
 

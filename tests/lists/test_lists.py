@@ -53,7 +53,7 @@ def test_max_per_genre_caps_full_lists_and_the_metrics_keep_the_uncapped_ones(bu
 
 
 def test_discovery_gives_only_the_last_place_to_a_less_popular_title(built_copy, tmp_path):
-    file = services.configure(built_copy.project.file, ranking={"genre_lean": 0})
+    file = services.configure(built_copy.project.file, ranking={"genre_lean": 0, "fatigue": 0})
     built = services.build(file, up_to=["recommendations"])
     copy = shutil.copytree(file.parent, tmp_path / "plain") / "project.toml"
     plain = services.build(services.configure(copy, ranking={"discovery": 0}), up_to=["recommendations"])

@@ -8,7 +8,7 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.models.base import Model
 from recsys_dagster.retrieval.routes import built_in
 from tests import services
-from tests.engine import everyone, per_user
+from tests.engine import everyone
 
 NAMES = [
     "popularity",
@@ -57,29 +57,9 @@ def test_fitting_again_and_loading_give_the_same_scores(model, dataset):
         np.testing.assert_array_equal(scores(copy, dataset), scores(model, dataset))
 
 
-def test_similar_titles_are_others_distinct_and_best_first(model, dataset):
-    codes = np.arange(0, len(dataset.titles), 3, dtype=np.int32)
-    pairs, values = model.similar(dataset.titles, codes, 5)
-    assert pairs.user_count == len(codes)
-    assert 0 < pairs.lengths.max() <= 5
-    for code, others, its in zip(codes, per_user(pairs), per_user(pairs, values), strict=True):
-        assert len(set(others) - {code}) == len(others)
-        assert its == sorted(its, reverse=True)
-
-
 def test_its_settings_are_typed(model):
     with pytest.raises(ValidationError):
         type(model).settings_type(**model.settings.model_dump(), misspelt=1)
-
-
-def test_the_text_model_finds_the_nearest_cards(built, dataset):
-    [route] = built_in(built.project)["text"]
-    vectors = dataset.titles.spaces["text"]
-    pairs, values = route.kind.fit(dataset, route.settings).similar(
-        dataset.titles, np.array([0], np.int32), 3
-    )
-    assert values == pytest.approx(np.sort(vectors[1:] @ vectors[0])[::-1][:3], abs=1e-5)
-    assert values == pytest.approx(vectors[pairs.titles] @ vectors[0], abs=1e-5)
 
 
 def test_the_stored_models_are_those_of_the_cutoff(built, dataset):

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import duckdb
 
+from recsys_dagster.project import load_project
 from tests import services
 
-PAGE = ["recommendations", "similar_items"]
+PAGE = ["recommendations", "similar_items", "shelves"]
 
 
 def copy_project(project_file: Path, folder: Path) -> Path:
@@ -48,4 +49,5 @@ def whole_page(workspace, cutoff=services.CUTOFF) -> list[tuple]:
 
 
 def built_page(project_file: Path, cutoff=services.CUTOFF) -> list[tuple]:
-    return whole_page(services.build(project_file, cutoff, up_to=PAGE), cutoff)
+    assets = PAGE if load_project(project_file).shelves else PAGE[:2]
+    return whole_page(services.build(project_file, cutoff, up_to=assets), cutoff)

@@ -32,6 +32,7 @@ def test_the_asset_graph(tmp_path):
             services.warehouse(tmp_path / "warehouse", Path("model"), **small),
             llm={"enrich": True, "judge_sample": 10},
             publish={"path": "published"},
+            shelves=[{"name": "top", "kind": "for_you"}],
             experiment={"name": "first", "start": services.CUTOFF, "arms": ARMS},
         ),
         "Profiles and an LLM": write_news(tmp_path),

@@ -58,13 +58,22 @@ def test_with_text_rights_and_impressions(built, tmp_path, change):
 @pytest.mark.parametrize(
     ("simulate", "seed", "change"),
     [
-        (services.warehouse, 3, delete_the_future),
+        (services.warehouse, 3, scramble_the_future),
         (services.event_log, 4, delete_the_future),
         (services.event_log, 5, scramble_the_future),
     ],
 )
 def test_other_seeds_and_cutoffs(tmp_path, simulate, seed, change):
     project_file, cutoff = simulate(tmp_path / "whole", seed=seed), CUTOFF - timedelta(days=7 + seed)
+    kinds = [
+        "for_you",
+        "because_you_viewed",
+        "genre",
+        "new",
+        *["leaving_soon"] * (simulate is services.warehouse),
+    ]
+    shelves = [{"name": kind, "kind": kind, "size": 4, "where": "genre != 'Horror'"} for kind in kinds]
+    services.configure(project_file, shelves=shelves)
     assert lists_after(change, project_file, tmp_path / "changed", cutoff) == built_page(project_file, cutoff)
 
 

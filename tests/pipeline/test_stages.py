@@ -31,7 +31,10 @@ def settled(built_copy):
 
 
 def test_a_setting_rebuilds_only_what_reads_it_and_leaves_no_stale_table(settled):
-    assert rebuilt(services.configure(settled, ranking={"discovery": 0, "genre_lean": 0})) == AFTER_LISTS
+    assert (
+        rebuilt(services.configure(settled, ranking={"discovery": 0, "genre_lean": 0, "fatigue": 0}))
+        == AFTER_LISTS
+    )
     assert services.rows(open_workspace(settled), "from reserve where rank != ranker_rank") == []
     assert rebuilt(services.configure(settled, ranking={"without": ["user"]})) == {
         "training_set",

@@ -28,6 +28,7 @@ def command(track: str, experiment: bool) -> None:
         raise click.UsageError(
             f"--experiment has a service of its own, so it cannot go with --track {track}."
         )
+    from recsys_dagster.cli.show.page import sample_page
     from recsys_dagster.onboarding.simulation.demo import DEMO, demo_project, write_habits
     from recsys_dagster.onboarding.simulation.news import NEWS_CUTOFF, write_news
     from recsys_dagster.orchestration.session import run_and_report
@@ -50,6 +51,8 @@ def command(track: str, experiment: bool) -> None:
     click.echo(f"Simulated data and its project file are in {project_file.parent}.", err=True)
     workspace = open_demo(project_file, home)
     run_and_report(workspace, [cutoff])
+    if workspace.project.shelves:
+        click.echo("\n".join(sample_page(workspace, cutoff)))
     if track != "streaming" or os.environ.get("RECSYS_PROJECT"):  # else they find the demo by themselves
         project, store = shlex.quote(str(workspace.project.file)), shlex.quote(str(workspace.store.home))
         click.echo(f"Before those commands: export RECSYS_PROJECT={project} RECSYS_HOME={store}")

@@ -8,6 +8,7 @@ import click
 from recsys_dagster.cli.options import (
     built_cutoff_option,
     current_workspace,
+    output_option,
     project_option,
     refuse_source_as_output,
 )
@@ -16,18 +17,13 @@ from recsys_dagster.cli.options import (
 @click.command("export")
 @click.argument("table")
 @built_cutoff_option
-@click.option(
-    "--to",
-    "file",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write: .parquet, .csv, .tsv or .jsonl. The last three may add .gz.",
-)
+@output_option
 @project_option
 def command(table: str, cutoff: date | None, file: Path) -> None:
     """Write any asset's table to a file.
 
     TABLE is an asset, such as recommendations or metrics, or a side table. `recsys sql` lists them.
+    For a mailing, see `recsys email`.
     """
     from recsys_dagster.delivery.browsing import browsing
     from recsys_dagster.store.export import id_columns, write_rows

@@ -8,8 +8,10 @@ from recsys_dagster.cli.options import built_cutoff_option, current_workspace, p
 
 
 @click.command("show")
-@click.option("--user", metavar="ID", help="A user's history and list, with the evidence for each row.")
-@click.option("--item", metavar="ID", help="An item's card and neighbours. It may name a whole series.")
+@click.option("--user", metavar="ID", help="A user's history, list and page, with the evidence for each row.")
+@click.option(
+    "--item", metavar="ID_OR_NAME", help="Where an item or a series is listed, its card and its neighbours."
+)
 @click.option("--history", type=click.IntRange(min=1), default=20, show_default=True, help="Views to print.")
 @built_cutoff_option
 @project_option
@@ -30,6 +32,7 @@ def command(user: str | None, item: str | None, history: int, cutoff: date | Non
     workspace = current_workspace()
     with browsing(workspace.project, workspace.store, cutoff) as tables:
         lookup = Lookup(workspace.project, tables)
+        item = item and lookup.id_of(item)
         if user is not None and item is not None:
             page = why_not_page(lookup, user, item)
         elif user is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from recsys_dagster.cli.show.lookup import Lookup, Row, label
+from recsys_dagster.cli.show.placement import placement
 from recsys_dagster.cli.text import indented, plain, table
 from recsys_dagster.lists.similar_items import SHOWN
 from recsys_dagster.packaged import query
@@ -18,6 +19,7 @@ def item_page(lookup: Lookup, name: str) -> Iterator[str]:
     yield f"Item {label(item)} at {lookup.tables.cutoff}"
     for one in items:
         yield f"  {plain(one['item_id'])} {broken_rule(one) or _audience(one)}"
+    yield from placement(lookup, items)
     if lookup.project.has_text:
         yield from _card(lookup, item)
 

@@ -66,6 +66,11 @@ class Lookup:
         region = user and (user.get("region") or "")
         return self.rows(query("cli/items"), name=name, region=region)
 
+    def id_of(self, name: str) -> str:
+        """Return `name`, unless it is no ID and just one title has it as its name, or else as a part of that."""
+        found = self.rows(query("cli/named"), name=name)
+        return found[0]["series"] if len(found) == 1 and name.strip() else name
+
     def unknown_item(self, name: str) -> UserError:
         alike = self.rows(
             """select item_id, title from item_rules where contains(lower(title), lower($name))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from recsys_dagster.cli.show.lookup import Lookup, Row
+from recsys_dagster.cli.show.page import shelves_of
 from recsys_dagster.cli.show.ranking import Ranking
 from recsys_dagster.cli.text import indented, plain, table
 from recsys_dagster.sources.grades import GRADE_NAMES
@@ -15,6 +16,10 @@ def user_page(lookup: Lookup, user_id: str, history_rows: int) -> Iterator[str]:
         yield f"\nProfile\n{indented(user['profile'])}"
     if lookup.project.views:
         yield from _history(lookup, lookup.history(user), history_rows)
+
+    if "shelves" in lookup.tables.assets and lookup.project.shelves:
+        yield "\nHome page, before pins and quotas"
+        yield from shelves_of(lookup.tables, user_id)
 
     ranking = Ranking(lookup, user)
     if not ranking.listed:

@@ -90,7 +90,7 @@ def _journey(ranking: Ranking, series: str, name: str) -> Iterator[str]:
             cause = (
                 f"lists follow {ranking.simple_order}"
                 if ranking.simple_order
-                else "[ranking] genre_lean, discovery or max_per_genre moved it"
+                else "[ranking] genre_lean, discovery, fatigue or max_per_genre moved it"
             )
             yield f"The ranker put it at {place['ranker_rank']}, but {cause}."
     yield f"Found by: {ranking.routes(series)}"

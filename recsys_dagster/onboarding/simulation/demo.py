@@ -13,7 +13,7 @@ DEMO = Service(grades=True)
 
 
 def write_demo(folder: Path) -> Path:
-    return write_warehouse(DEMO, folder)
+    return write_warehouse(DEMO, folder, with_page=True)
 
 
 def write_habits(folder: Path) -> Path:

@@ -26,7 +26,7 @@ ACTIONS = '\naction = "action"\nactions = { play = 0, like = 3, dislike = -1 }'
 VIEW_KEY = ["profile_id", "series_id", "service_type"]
 
 
-def write_warehouse(service: Service, folder: Path) -> Path:
+def write_warehouse(service: Service, folder: Path, with_page: bool = False) -> Path:
     """Write weekly dumps of the two warehouse tables, profiles and impressions. Return the project file."""
     world = World(service)
     described = catalogue.descriptions(world)
@@ -47,7 +47,7 @@ def write_warehouse(service: Service, folder: Path) -> Path:
                 csv.write_csv(views_so_far[0], _made(folder / "unique_viewed_series" / dated) / "000.csv")
                 items = catalogue.dump(world, described, day)
                 pq.write_table(items, _made(folder / "item_information_table" / dated) / "000.parquet")
-    return write_project(service, folder, "warehouse")
+    return write_project(service, folder, "warehouse", *["page"] * with_page)
 
 
 def write_event_log(

@@ -18,7 +18,7 @@ from recsys_dagster.store.damage import damage_explained
 
 PUBLICATION = "publication"
 TAKE_OVER_TAG = "recsys/take_over"
-INPUTS = ("recommendations", "arm_lists", "similar_items", "catalog", "rights", "users")
+INPUTS = ("recommendations", "arm_lists", "similar_items", "shelves", "catalog", "rights", "users")
 
 
 def publication_asset(workspace: Workspace, present: set[str]) -> dg.AssetsDefinition:

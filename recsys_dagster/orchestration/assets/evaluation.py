@@ -2,11 +2,14 @@
 
 from datetime import date
 
+from recsys_dagster.dataset.timeline import Known
 from recsys_dagster.dataset.window import older_data, window_of
 from recsys_dagster.evaluation.llm_metrics import write_llm_metrics
 from recsys_dagster.evaluation.metrics import write_metrics
 from recsys_dagster.evaluation.outcomes import Outcomes, write_outcomes
+from recsys_dagster.evaluation.page_metrics import write_page_metrics
 from recsys_dagster.evaluation.scorecard import Metrics
+from recsys_dagster.lists.conditions import define_conditions
 from recsys_dagster.orchestration.cutoff_asset import cutoff_asset
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.trained import TrainedRanker
@@ -77,3 +80,23 @@ def metrics_by_llm(
 ) -> Metrics:
     """The ranker against cosine order on held-out users, by the LLM's labels; and candidate recall."""
     return write_llm_metrics(db, project)
+
+
+@cutoff_asset(
+    group="page",
+    when=lambda project: project.learns_from_views and (project.shelves or project.pins or project.quotas),
+    also_reads=lambda db, cutoff: define_conditions(db, cutoff),
+)
+def page_metrics(
+    db: Connection,
+    project: Project,
+    cutoff: date,
+    known: Known,
+    outcomes: Outcomes,
+    candidates: Table,
+    ranker: TrainedRanker,
+    recommendations: Table,
+    shelves: Table | None,
+) -> Table:
+    """The share of next views that were on the page, beside as many popular titles; and what pins and quotas cost."""
+    return write_page_metrics(db, project, cutoff, ranker)

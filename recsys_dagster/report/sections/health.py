@@ -24,8 +24,10 @@ def content(
     if "served" not in systems:
         return None
     settings = project.ranking
-    is_reranked = settings.max_per_genre or (
-        (settings.discovery or settings.genre_lean) and run.ranker.best_popularity
+    is_reranked = (
+        settings.max_per_genre
+        or (project.impressions and settings.fatigue)
+        or ((settings.discovery or settings.genre_lean) and run.ranker.best_popularity)
     )
     return {
         "systems": systems,

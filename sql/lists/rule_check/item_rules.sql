@@ -6,6 +6,7 @@ with listed as (
         coalesce(age, 0) as age,
         coalesce(offers, ($offer_order::text[])[1:1]) as offers,
         region,
+        continues,
         count(*) as copies
     from checked_rows
     group by all
@@ -42,7 +43,7 @@ compared as (
         any_value(episode) filter (is_listed) over alike as listed_episode,
         any_value(offer_place) filter (is_listed) over alike as listed_place
     from siblings
-    window alike as (partition by item_id, age, offers, region)
+    window alike as (partition by item_id, age, offers, region, continues)
 ),
 judged as (
     select
@@ -55,11 +56,11 @@ judged as (
         bool_or(is_listed and unlicensed) as rights,
         bool_or(is_listed and too_young) as age,
         bool_or(is_listed and not_in_plan) as offer,
-        bool_or(could_be_listed and episode < listed_episode) as not_first_episode,
+        bool_or(could_be_listed and episode < listed_episode and not continues) as not_first_episode,
         bool_or(could_be_listed and episode is not distinct from listed_episode and offer_place < listed_place)
             as not_first_offer
     from compared
-    group by compared.item_id, compared.age, compared.offers, compared.region, copies
+    group by compared.item_id, compared.age, compared.offers, compared.region, continues, copies
 )
 select coalesce(sum(copies * columns(* exclude (copies))::integer), 0)::bigint as "\0"
 from judged

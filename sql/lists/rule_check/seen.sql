@@ -1,7 +1,7 @@
 -- One row: how many listed rows are of a series that the user viewed, under any offer, and that may not come back yet;
 -- and how many are of one where a dislike is their last word.
 with listed as (
-    select user_id, coalesce(series, item_id) as series
+    select user_id, coalesce(series, item_id) as series, kind
     from checked_lists
     left join checked_items using (item_id)
 ),
@@ -25,7 +25,11 @@ pasts as (
 )
 
 select
-    count(*) filter (not stands_disliked and (not $repeats or $lists_cutoff - last_viewed_on < $rest_days)) as seen,
+    count(*) filter (
+        not stands_disliked
+        and kind != 'next_episode'
+        and (not ($repeats or kind = 'again') or $lists_cutoff - last_viewed_on < $rest_days)
+    ) as seen,
     count(*) filter (stands_disliked) as disliked
 from listed
 join pasts using (user_id, series)
