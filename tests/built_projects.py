@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from recsys_dagster.workspace import open_workspace
-from tests import services
+from tests import engine, services
 from tests.markup import MARKUP
 
 
@@ -25,6 +25,24 @@ def marked(made_once, tiny_model):
         services.build(services.configure(project_file, name=MARKUP, ranking={"max_per_genre": 1}))
 
     return open_workspace(made_once("marked", fill) / "project.toml")
+
+
+@pytest.fixture(scope="session")
+def habits(made_once):
+    """A built and published event log with every kind of grade, and repeats that are capped and rested."""
+
+    def fill(folder):
+        project_file = services.event_log(folder, grades=True, repeats=True)
+        ranking = {"max_repeat_share": 0.3, "rest_days": 2}
+        services.build(services.configure(project_file, ranking=ranking, publish={"path": "lists"}))
+
+    return open_workspace(made_once("habits", fill) / "project.toml")
+
+
+@pytest.fixture(scope="session")
+def habits_dataset(habits):
+    with engine.timeline_of(habits) as timeline:
+        return timeline.dataset()
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from recsys_dagster.workspace import open_workspace
 from tests import engine, services
-from tests.built_projects import marked, plain, plain_once  # noqa: F401
+from tests.built_projects import habits, habits_dataset, marked, plain, plain_once  # noqa: F401
 from tests.live_service import live, live_original  # noqa: F401
 from tests.paged_service import paged, paged_once  # noqa: F401
 

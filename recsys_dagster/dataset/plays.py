@@ -63,12 +63,17 @@ def sort_out(plays: Users, last_words: np.ndarray, has_rested: np.ndarray | None
         views = (plays.titles[chosen], plays.ages[chosen], plays.devices[chosen])
         return Users(plays.traits, bounds, *views, plays.id_column, per_view)
 
-    liked, skipped, disliked = (
-        np.sort(dating[kind]) for kind in (grades > LEFT, grades == LEFT, grades < LEFT)
-    )
-    groups = group_at[liked]
+    def titles_where(is_chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the row that dates each of these groups, and the group, in the order of a history."""
+        chosen = np.sort(dating[is_chosen])
+        return chosen, group_at[chosen]
+
+    liked, groups = titles_where(grades > LEFT)
     users = histories(liked, grade=grades[groups])
-    others = {"skipped": histories(skipped), "disliked": histories(disliked)}
+    others = {"disliked": histories(titles_where(grades < LEFT)[0])}
+    if (grades <= LEFT).any():
+        started, their_groups = titles_where(np.ones(len(grades), bool))
+        others["started"] = histories(started, grade=grades[their_groups])
     if has_rested is not None:
         users.per_view |= {
             "count": np.add.reduceat(is_view, starts, dtype=np.int32)[groups],

@@ -12,13 +12,13 @@ from recsys_dagster.dataset.barred import last_rested_day
 from recsys_dagster.dataset.eligibility import define_item_rules
 from recsys_dagster.dataset.hot_titles import HotTitles
 from recsys_dagster.dataset.plays import sort_out
+from recsys_dagster.dataset.reception import Reception, Returning, worth_of
 from recsys_dagster.dataset.title_arrays import floats, read_offers, spaces_of, tokens_of
 from recsys_dagster.dataset.titles import Offers, Titles
 from recsys_dagster.dataset.users import PROFILE_VECTOR, Batch, Users
 from recsys_dagster.dataset.viewing import Viewing
 from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
-from recsys_dagster.statistics.ranking_metrics import gain_of
 from recsys_dagster.store import Connection, SourceTable, Table, fetch_value
 
 # Fixed, because matrix products vary in their last digits with their shape. Profiles have far more features.
@@ -179,13 +179,15 @@ class Timeline:
     def _titles(self, cutoff: date, rows: pa.Table, offers: Offers, users: Users) -> Titles:
         items, horizon = self.project.items, np.float32(self.project.horizon_days * 86_400)
         regions = offers.regions[users.traits["audience"]]
-        plays = users.others.get("plays", users)
-        gains = gain_of(plays.grades) if self.project.is_graded else None
+        started, repeats = users.other("started"), self.project.ranking.repeats
+        counted = users.other("plays") if repeats else started
         viewing = Viewing.count(
-            plays.titles, plays.ages, plays.devices, plays.lengths, regions, len(rows), gains
+            counted.titles, counted.ages, counted.devices, counted.lengths, regions, len(rows)
         )
-        if plays is not users:
-            viewing.viewers = np.bincount(users.titles, minlength=len(rows))
+        if repeats:
+            viewing.viewers = np.bincount(started.titles, minlength=len(rows))
+        if self.project.is_graded:
+            viewing.worth = worth_of(started, len(rows))
         return Titles(
             cutoff=cutoff,
             horizon_days=self.project.horizon_days,
@@ -201,5 +203,7 @@ class Timeline:
             spaces=spaces_of(self.db, rows, self._cards, items.vectors if items else ()),
             offers=offers,
             viewing=viewing,
-            hot=HotTitles.count(users.starts, users.titles, users.ages, viewing),
+            hot=HotTitles.count(started.starts, started.titles, started.ages, viewing),
+            reception=Reception.count(started, len(rows)) if self.project.is_graded else None,
+            returning=Returning.count(users, len(rows)) if repeats else None,
         )

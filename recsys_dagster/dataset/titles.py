@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from recsys_dagster.dataset.hot_titles import HotTitles
+from recsys_dagster.dataset.reception import Reception, Returning
 from recsys_dagster.dataset.remembering import Remembering
 from recsys_dagster.dataset.viewing import Viewing
 from recsys_dagster.errors import UserError
@@ -80,6 +81,10 @@ class Titles(Remembering):
     offers: Offers
     viewing: Viewing
     hot: HotTitles
+    reception: Reception | None = None
+    """With grades."""
+    returning: Returning | None = None
+    """With repeats."""
     typical_text: np.ndarray = field(init=False)
     """The unit mean of the text vectors of what is viewed."""
     typicality: np.ndarray = field(init=False)

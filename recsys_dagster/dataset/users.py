@@ -11,7 +11,8 @@ from recsys_dagster.dataset.remembering import Remembering
 from recsys_dagster.dataset.titles import TEXT, Titles, unit_rows
 
 PROFILE_VECTOR = "profile_vector"
-STRENGTHS = np.array([0, 1, 1.5, 2], np.float32)  # what a view says of a taste, by its grade
+# What a view says of a taste, by its grade. Only the `started` histories hold 0, and -1, which is the last.
+STRENGTHS = np.array([1, 1, 1.5, 2, 0], np.float32)
 
 
 @dataclass
@@ -29,8 +30,8 @@ class Users:
     per_view: dict[str, np.ndarray] = field(default_factory=dict)
     """With grades or repeats, `grade`. With repeats also `count`, `first_age` and `may_repeat`."""
     others: dict[str, Users] = field(default_factory=dict)
-    """The same users with other histories: with grades or repeats, `skipped` and `disliked`. With repeats also
-    `plays`, which has a title once for each day that it was viewed."""
+    """The same users with other histories: with grades or repeats, `disliked`, and `started`, which has titles
+    of every grade; with repeats, `plays`, which has a title once for each day that it was viewed."""
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -57,6 +58,10 @@ class Users:
     def codes(self) -> np.ndarray:
         """Each user's place in the dataset's users."""
         return self.traits["code"]
+
+    def other(self, name: str) -> Users:
+        """Return the same users with one of the `others` for their history, or else with their own."""
+        return replace(self.others[name], traits=self.traits) if name in self.others else self
 
     def take(self, chosen: np.ndarray) -> Users:
         lengths = self.starts[chosen + 1] - self.starts[chosen]
@@ -113,9 +118,8 @@ class Batch(Remembering):
         return matrix
 
     def other(self, name: str) -> Batch:
-        """Return these users as if their `skipped` or `disliked` titles were their history."""
-        users = replace(self.users.others[name], traits=self.users.traits)
-        return self.remembered(name, lambda: Batch(users, self.titles, self.half_life))
+        """Return these users as if their `started` or `disliked` titles were their history."""
+        return self.remembered(name, lambda: Batch(self.users.other(name), self.titles, self.half_life))
 
     def view_of(self, pairs: Pairs) -> np.ndarray:
         """Return each pair's place in `history`, or -1 if its user has not viewed its title."""
@@ -149,9 +153,9 @@ class Batch(Remembering):
         return self.titles.viewing.region_lift[pairs.spread(self.region), pairs.titles]
 
     def profile(self, latest: int, weights: np.ndarray | None = None) -> csr_array:
-        """Return users by titles: the weights of each user's `latest` views."""
+        """Return users by titles: each user's `latest` views, by their strength times `weights`, or else decayed."""
         kept = self.places < latest
-        weights = self.weights if weights is None else weights
+        weights = self.weights if weights is None else weights * self.strengths
         return self.history.take(kept).matrix(weights[kept].astype(np.float32), len(self.titles))
 
     def latest(self, count: int) -> np.ndarray:

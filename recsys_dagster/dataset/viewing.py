@@ -11,11 +11,11 @@ DEVICE_SCALE = "h/16"
 
 @dataclass
 class Viewing:
-    """One value per title. A user counts once for a title or, with repeats, once a day."""
+    """One value per title. A user who started it counts once, whatever the grade, or with repeats once a day."""
 
     viewers: np.ndarray
     popularity: dict[str, np.ndarray]
-    """Decayed counts, by scale. With grades, a view counts for its gain: 1, 3 or 7."""
+    """Decayed counts, by scale."""
     mean_age: np.ndarray
     """Of its views, in horizons."""
     viewer_activity: np.ndarray
@@ -25,6 +25,8 @@ class Viewing:
 
     region_lift: np.ndarray
     """Regions by titles: the same for the users of a region. The unknown region's is 0."""
+    worth: np.ndarray
+    """With grades, its mean gain for a start over that of all titles, which is steadier than the last hours' gains."""
 
     @classmethod
     def count(
@@ -35,7 +37,6 @@ class Viewing:
         lengths: np.ndarray,
         regions: np.ndarray,
         size: int,
-        gains: np.ndarray | None = None,
     ) -> Viewing:
         """The arrays hold one value per view, a user's together; `lengths` and `regions` one per user."""
         titles = titles.astype(np.intp)  # which bincount would otherwise do on every call
@@ -57,10 +58,7 @@ class Viewing:
                     devices[matters],
                     activity[matters],
                 )
-                gains = None if gains is None else gains[matters]
             weights = np.exp2(ages / np.float32(-half_life))
-            if gains is not None:
-                weights *= gains
             counts = popularity[scale] = np.bincount(titles, weights, size).astype(float)
             if scale == "h":
                 totals = np.bincount(titles, weights * activity, size)
@@ -74,11 +72,17 @@ class Viewing:
             viewer_activity,
             device_lift,
             region_lift,
+            np.ones(size),
         )
+
+    @property
+    def is_popular(self) -> np.ndarray:
+        """Whether each title has been viewed enough, and lately enough, to be called that."""
+        return self.popularity["4h"] * self.worth >= 1
 
     def score(self, scale: str) -> np.ndarray:
         """Return popularity at one scale, with all-time viewers to order the titles that it leaves level."""
-        return (self.popularity[scale] + 1e-9 * self.viewers).astype(np.float32)
+        return ((self.popularity[scale] + 1e-9 * self.viewers) * self.worth).astype(np.float32)
 
 
 def _lift(titles: np.ndarray, groups: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:

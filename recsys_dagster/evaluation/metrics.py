@@ -11,14 +11,16 @@ from recsys_dagster.evaluation.positives import SAMPLED_LISTS, Positives, trace_
 from recsys_dagster.evaluation.protocol import protocol
 from recsys_dagster.evaluation.scorecard import HEADLINE_K, Listed, Metrics, Scorecard
 from recsys_dagster.evaluation.slices import slices
+from recsys_dagster.packaged import query
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.retrieval.candidates import CandidateTable
 from recsys_dagster.store import Connection, append
 from recsys_dagster.store.queries import Row
 
-AGAINST_SIMPLE = [("served", "popularity"), ("served", "cosine")]
-EVERY_PAIR = [*AGAINST_SIMPLE, ("served", "ranker"), ("ranker", "popularity"), ("ranker", "cosine")]
+SIMPLE = ("popularity", "cosine", "own_favourites")
+AGAINST_SIMPLE = [("served", order) for order in SIMPLE]
+EVERY_PAIR = [*AGAINST_SIMPLE, ("served", "ranker"), *(("ranker", order) for order in SIMPLE)]
 
 
 def write_metrics(
@@ -41,6 +43,8 @@ def write_metrics(
             systems = positives.score(members, HEADLINE_K, with_scales=False)
             card.add(systems, HEADLINE_K, slice_name=name, pairs=AGAINST_SIMPLE)
         recall = _score_retrieval(card, positives, scored)
+        if project.ranking.repeats:
+            _add_repeat_shares(db, card, positives, scored, size)
     health, listed = write_list_health(db, SAMPLED_LISTS, size), count_listed(db, size)
     coverage = listed.titles / max(eligible_titles(db), 1)
     if window != "open":
@@ -77,6 +81,17 @@ def _score_retrieval(card: Scorecard, positives: Positives, scored: np.ndarray) 
             alone = (found & (finders == 1))[retrieved].mean()
             card.add_figure(f"route_{route}", "unique_share", alone, int((overall > 0).sum()), "candidates")
     return round(float(overall.mean()), 6)
+
+
+def _add_repeat_shares(
+    db: Connection, card: Scorecard, positives: Positives, scored: np.ndarray, size: int
+) -> None:
+    users = len(np.unique(positives.person[scored]))
+    card.add_figure("outcomes", "repeat_share", positives.is_repeat[scored].mean(), users)
+    for system, share, sampled in db.execute(
+        query("evaluation/repeat_shares").format(lists=SAMPLED_LISTS)
+    ).fetchall():
+        card.add_figure(system, f"repeat_share@{size}", share, sampled)
 
 
 def _add_health(card: Scorecard, health: list[Row], listed: Listed, size: int) -> None:

@@ -26,6 +26,9 @@ def slices(db: Connection, positives: Positives, horizon_days: int) -> Iterator[
     yield f"history:{HISTORY_STEPS[-1]} or more", length >= HISTORY_STEPS[-1]
 
     scored, days = length > 0, [step * horizon_days for step in AGE_STEPS]
+    if positives.is_repeat.any():
+        yield "repeats:viewed before", scored & positives.is_repeat
+        yield "repeats:new to the user", scored & ~positives.is_repeat
     if (positives.grade > 1).any():
         for grade in (VIEWED, LIKED, LOVED):
             yield f"grade:{grade}, {GRADE_NAMES[grade]}", scored & (positives.grade == grade)

@@ -11,9 +11,10 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.users import Batch, Users
+from recsys_dagster.lists.dislikes import pushed_down
 from recsys_dagster.lists.fatigue import Fatigue
 from recsys_dagster.lists.reasons import find_reasons, reason_names
-from recsys_dagster.lists.rerank import SHORTEST_WITH_DISCOVERY, cap_genres, discover, lean
+from recsys_dagster.lists.rerank import SHORTEST_WITH_DISCOVERY, cap_genres, cap_kinds, discover, lean
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.gate import RANKER
 from recsys_dagster.ranking.label_sources import FeatureSet, label_source
@@ -50,6 +51,7 @@ class ListMaker:
     discovery: float
     fatigue: Fatigue | None
     max_per_genre: int | None
+    max_repeat_share: float
     list_size: int
     kept_ranks: int
     keeps_features: bool
@@ -73,6 +75,7 @@ class ListMaker:
             discovery=project.ranking.discovery,
             fatigue=Fatigue.of(db, project, dataset),
             max_per_genre=project.ranking.max_per_genre,
+            max_repeat_share=project.ranking.max_repeat_share,
             list_size=project.list_size,
             kept_ranks=source.kept_ranks(project),
             keeps_features=project.publish is not None,
@@ -94,9 +97,12 @@ class ListMaker:
                 batch.region_lift(pairs),
                 opinion(self.served, candidates),
             )
+        unpushed, scores = scores, pushed_down(scores, self.served == RANKER, self.routes, batch, pairs)
         order = own_order = pairs.best(scores, len(pairs))
         if self.ranker and self.served != RANKER:
             own_order = pairs.best(self.ranker.score(values), len(pairs))
+        elif scores is not unpushed:
+            own_order = pairs.best(unpushed, len(pairs))
         if self.genre_lean and self.served == RANKER and self.titles.genres.matrix.nnz and len(batch.history):
             order = order[lean(batch, pairs.take(order), scores[order], self.genre_lean, self.list_size)]
         has_room = self.served == RANKER and self.list_size >= SHORTEST_WITH_DISCOVERY
@@ -106,9 +112,17 @@ class ListMaker:
             order = order[discover(pairs.take(order), merit[order], self.list_size)]
         if self.fatigue:
             order = order[self.fatigue.sink(batch.users, pairs.take(order))]
+        order = self._with_few_repeats(batch, pairs, order)
         if self.max_per_genre:
             order = order[cap_genres(pairs.take(order), self.titles.genres.first, self.max_per_genre)]
+            order = self._with_few_repeats(batch, pairs, order)  # again, as that may have moved some up
         return Ranked(values, scores, _ranks(pairs, own_order), _ranks(pairs, order), order)
+
+    def _with_few_repeats(self, batch: Batch, pairs: Pairs, order: np.ndarray) -> np.ndarray:
+        if self.max_repeat_share == 1:
+            return order
+        ordered, cap = pairs.take(order), int(self.max_repeat_share * self.list_size + 1e-9)
+        return order[cap_kinds(ordered, np.minimum(batch.view_of(ordered), 0), cap)]
 
     def from_stored(self, task: tuple[Users, pa.Table]) -> dict[str, pa.Table]:
         """Return the coded lists of users, from their rows of `candidate_rows`."""

@@ -9,7 +9,7 @@ from recsys_dagster.dataset.pairs import earlier_alike
 from recsys_dagster.dataset.users import Batch
 from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates
 from recsys_dagster.retrieval.routes import Route
-from recsys_dagster.retrieval.routes.over_models import OrderRoute
+from recsys_dagster.retrieval.routes.over_models import FavouritesRoute, OrderRoute
 
 NO_ROUTE = 255  # the row only fills the list, and gets the plain reason
 RAISED = 0.3  # in the ranker's score, which is about a log of odds
@@ -62,6 +62,9 @@ def _best_routes(routes: Sequence[Route], batch: Batch, listed: Candidates) -> n
             ranks = listed.ranks[route.name]
             wins = (ranks != NOT_FOUND) & (ranks < best) & route.can_claim(batch.titles, listed.pairs.titles)
             best[wins], chosen[wins] = ranks[wins], code
+        if isinstance(route, FavouritesRoute):  # whoever proposed a repeat, it is called one
+            is_repeat = ~np.isnan(listed.scores[route.name])
+            best[is_repeat], chosen[is_repeat] = 0, code
     return chosen
 
 

@@ -1,4 +1,4 @@
-"""What concerns the list as a whole. Rights, seen titles and repeats never reach it: retrieval bars them."""
+"""What concerns the list as a whole. What the rules forbid never reaches it: retrieval bars that."""
 
 import numpy as np
 
@@ -71,7 +71,11 @@ def cap_genres(ordered: Pairs, genres: np.ndarray, cap: int) -> np.ndarray:
     >>> cap_genres(pairs, genres=np.array([7, 7, 7, 2]), cap=2).tolist()
     [0, 1, 3, 2]
     """
-    genre = genres[ordered.titles]
-    keys = ordered.rows.astype(np.int64) << 32 | (genre + 1)
-    is_within = (earlier_alike(keys) < cap) | (genre < 0)
+    return cap_kinds(ordered, genres[ordered.titles], cap)
+
+
+def cap_kinds(ordered: Pairs, kinds: np.ndarray, cap: int) -> np.ndarray:
+    """The same, given each pair's kind."""
+    keys = ordered.rows.astype(np.int64) << 32 | (kinds + 1)
+    is_within = (earlier_alike(keys) < cap) | (kinds < 0)
     return ordered.best(is_within.astype(np.float32), len(ordered))

@@ -51,6 +51,11 @@ class Model(ABC):
         """Return what in each user's history speaks most for the title, if the model looks at histories."""
         return None
 
+    def nearness(self, batch: Batch, pairs: Pairs) -> np.ndarray | None:
+        """Return how near each title is to its user's history, from 0 to 1: by default, whether there is evidence."""
+        evidence = self.evidence(batch, pairs)
+        return None if evidence is None else (evidence.viewed >= 0).astype(np.float32)
+
     def save(self) -> bytes:
         """Return NumPy's archive of plain arrays, which runs no code when it is loaded."""
         arrays: dict[str, Any] = {"settings": self.settings.model_dump_json()}

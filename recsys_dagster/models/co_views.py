@@ -39,7 +39,7 @@ def stretches(dataset: Dataset, half_life: float) -> csr_array:
     part = history.places * -(-lengths // STRETCH) // lengths
     firsts = np.flatnonzero((np.diff(part, prepend=-1) != 0) | (history.places == 0))
     cut = Pairs.of_lengths(np.diff(firsts, append=len(history)), history.titles)
-    weights = np.sqrt(decayed(ages, half_life)) * cut.spread(cut.lengths**-0.25)
+    weights = np.sqrt(decayed(ages, half_life) * batch.strengths[kept]) * cut.spread(cut.lengths**-0.25)
     return cut.matrix(weights.astype(np.float32), len(dataset.titles))
 
 

@@ -1,6 +1,6 @@
 """The few broad tastes behind who views what: the leading eigenvectors of the graph of titles viewed together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -61,8 +61,22 @@ class Factorisation(HeadModel):
         cosines = dot_products(self.factors, pairs, lambda rows: tastes[rows, None])[:, 0]
         return np.where(cosines != 0, cosines, np.nan)
 
+    def nearness(self, batch: Batch, pairs: Pairs) -> np.ndarray:
+        return np.fmax(2 * self.score(batch, pairs) - 1, 0)
+
     def _tastes(self, batch: Batch) -> np.ndarray:
         return batch.remembered(self, lambda: unit_rows(batch.profile(VIEWS_PER_USER) @ self.factors))
+
+
+class Starts(Factorisation):
+    """The same over all that was started, skips too: what people try, which is often what they were shown."""
+
+    @classmethod
+    def fit(cls, dataset: Dataset, settings: FactorisationSettings) -> Self:
+        return super().fit(replace(dataset, users=dataset.users.other("started")), settings)
+
+    def _tastes(self, batch: Batch) -> np.ndarray:
+        return super()._tastes(batch.other("started"))
 
 
 def _spectrum(views: csr_array, count: int) -> np.ndarray:

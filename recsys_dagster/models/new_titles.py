@@ -25,7 +25,7 @@ class NewTitles(OrderModel):
         days_out = titles.release_age * titles.horizon_days
         is_recent = (days_out >= 0) & (days_out <= settings.recent_release_days)
         age = np.where(np.isnan(titles.age) & is_recent, 0, titles.age)
-        early_rate = (titles.viewing.viewers + 0.5) / np.sqrt(age + 0.1)
+        early_rate = (titles.viewing.viewers * titles.viewing.worth + 0.5) / np.sqrt(age + 0.1)
         known_people = 1 + np.log1p(titles.people.of_relatives(titles.viewing.viewers))
         promise = early_rate * known_people / (1 + np.nan_to_num(np.maximum(titles.release_age, 0)))
         is_new = age <= 1

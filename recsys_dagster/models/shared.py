@@ -72,3 +72,6 @@ class Shared(LinkModel):
         titles[shared.rows[best]] = history.titles[viewed.rows[newest[places[best]]]]
         values[shared.rows[best]] = shared.titles[best]
         return Evidence(titles, values)
+
+    def nearness(self, batch: Batch, pairs: Pairs) -> None:
+        """One genre or actor in common is too little."""

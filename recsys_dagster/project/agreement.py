@@ -56,8 +56,8 @@ def _feedback(project: Project) -> Iterator[str]:
         yield "[views] watched_per_duration needs [items] duration"
     if ranking.repeats and not project.learns_from_views:
         yield '[ranking] repeats needs [labels] source = "views"'
-    if ranking.rest_days and not ranking.repeats:
-        yield "[ranking] rest_days needs repeats = true"
+    if not ranking.repeats and (ranking.rest_days or ranking.max_repeat_share < 1):
+        yield f"[ranking] {'rest_days' if ranking.rest_days else 'max_repeat_share'} needs repeats = true"
 
 
 def _shelves(project: Project) -> Iterator[str]:

@@ -14,6 +14,8 @@ DEFAULT_ROUTES = {
     "next": 10,
     "ease": 20,
     "factorisation": 20,
+    "starts": 20,
+    "favourites": 60,
     "new": 30,
     "text": 10,
     "vectors": 10,
@@ -25,7 +27,8 @@ class Retrieval(Section):
     routes: dict[str, Annotated[int, Field(ge=0, le=1500)]] = {}
     """Fixes how many titles a route proposes, which tuning would choose: `{ genres = 10, text = 0 }`.
     The routes are `popularity`, `new`, `ease`, `covisitation`, `next`, `factorisation`, `people`, `text`,
-    `vectors`, `genres`, and your own as `"module:Class"`. `popularity` always proposes enough to fill a list."""
+    `vectors`, `genres`, `starts`, `favourites`, and your own as `"module:Class"`.
+    `popularity` always proposes enough to fill a list."""
     settings: dict[str, dict[str, float]] = {}
     """Fixes settings of a route's model that tuning would choose: `{ ease = { ridge = 10, titles = 4000 } }`."""
     history_half_life: float = Field(default=4.0, gt=0)
@@ -66,6 +69,8 @@ class Ranking(Section):
     """Diversity: titles past this many of one leading genre move below all others."""
     repeats: bool = False
     """Titles that a user has viewed may be listed again, and count as positives. A dislike never is."""
+    max_repeat_share: float = Field(default=1, ge=0, le=1)
+    """With `repeats`: titles viewed before take at most this share of a list, unless no new ones are left."""
     rest_days: int = Field(default=0, ge=0, le=3660)
     """With `repeats`: a title that the user viewed on one of this many last days is not listed."""
 

@@ -78,6 +78,11 @@ class Project(Section):
         return self.views is not None and self.views.is_graded
 
     @property
+    def has_skips(self) -> bool:
+        """Whether a row of the log can have grade 0."""
+        return self.views is not None and (bool(self.views.watched) or 0 in self.views.actions.values())
+
+    @property
     def has_text(self) -> bool:
         return self.items is not None and bool(self.items.title or self.items.card)
 

@@ -17,9 +17,10 @@ class Examples:
     values: np.ndarray
     """Features by rows."""
     labels: np.ndarray
+    """The grade of each positive, and 0 for the rest."""
     groups: Pairs
-    positives: np.ndarray
-    """Per group: all of the user's, retrieved or not."""
+    ideals: np.ndarray
+    """Per group: the ideal DCG of all the user's positives, retrieved or not."""
     weights: np.ndarray
     """Per group."""
     cutoffs: np.ndarray
@@ -37,20 +38,20 @@ class Examples:
             np.diff(np.flatnonzero(is_first), append=len(rows)), np.zeros(len(rows), np.int32)
         )
         labels = rows["label"].to_numpy().astype(np.float32)
-        positives = rows["positives"].to_numpy()[is_first]
+        ideals = rows["ideal_dcg"].to_numpy()[is_first]
         # XGBoost scales each group to its retrieved positives. This weight restores the whole denominator.
-        reachable = ndcg_of(groups, labels, labels, positives)
-        weights = reachable * groups.sum(labels * rows["weight"].to_numpy()) / groups.sum(labels)
+        reachable = ndcg_of(groups, labels, labels, ideals)
+        weights = reachable * groups.sum((labels > 0) * rows["weight"].to_numpy()) / groups.sum(labels > 0)
         values = np.empty((len(features), len(rows)), np.float32)
         for name, row in zip(features, values, strict=True):
             row[:] = rows[name].to_numpy()
-        return cls(features, values, labels, groups, positives, weights, cutoffs[is_first])
+        return cls(features, values, labels, groups, ideals, weights, cutoffs[is_first])
 
     def __len__(self) -> int:
         return self.groups.user_count
 
     def ndcg(self, scores: np.ndarray) -> np.ndarray:
-        return ndcg_of(self.groups, scores, self.labels, self.positives)
+        return ndcg_of(self.groups, scores, self.labels, self.ideals)
 
     def up_to(self, cutoff: np.datetime64) -> Examples:
         """Return the groups of `cutoff` and before."""
@@ -75,7 +76,7 @@ class Examples:
             self.values[:, rows],
             self.labels[rows],
             Pairs.of_lengths(self.groups.lengths[groups], self.groups.titles[rows]),
-            self.positives[groups],
+            self.ideals[groups],
             self.weights[groups],
             self.cutoffs[groups],
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.ranking.examples import Examples
+from recsys_dagster.statistics.ranking_metrics import gain_of
 
 PENALTY = 0.002  # per group, on standardised weights
 PRIOR_GROUPS = 1000  # penalised as if there were this many more, which tames a young log
@@ -98,8 +99,8 @@ class Prior:
 
 def _credit(examples: Examples) -> np.ndarray:
     """Return how much each row counts as viewed. It adds up to 1."""
-    groups, labels = examples.groups, examples.labels
-    credit = labels * groups.spread(examples.weights / groups.sum(labels))
+    groups, gains = examples.groups, gain_of(examples.labels)
+    credit = gains * groups.spread(examples.weights / groups.sum(gains))
     return (credit / credit.sum()).astype(np.float32)
 
 

@@ -10,19 +10,17 @@ from recsys_dagster.dataset.pairs import Pairs, lookup
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import TEXT
 from recsys_dagster.ranking.features import Feature, FeatureTable
-from recsys_dagster.ranking.labels import Window
+from recsys_dagster.ranking.labels import JUDGED_AT, Window
 from recsys_dagster.retrieval.merge import retrieve
 from recsys_dagster.retrieval.routes import Routes
 from recsys_dagster.retrieval.simple_orders import opinion, order_names, order_scores, popularity_scores
-from recsys_dagster.statistics.ranking_metrics import metrics_of_hits
-
-JUDGED_AT = 10
+from recsys_dagster.statistics.ranking_metrics import dcg
 
 
 @dataclass
 class Replayed:
     rows: pa.Table
-    """`cutoff`, `user_id`, `series`, `label`, `positives`, `weight`, `is_sampled` and the features, by user."""
+    """`cutoff`, `user_id`, `series`, `label`, `ideal_dcg`, `weight`, `is_sampled` and the features, by user."""
     order_ndcg: dict[str, list[float]]
     """Each simple order's NDCG for each user in `rows`, on all of their candidates."""
     is_whole: bool = True
@@ -36,11 +34,11 @@ class Replayed:
         return Replayed(self.rows.filter(self.rows["is_sampled"]), self.order_ndcg, is_whole=False)
 
 
-def ndcg_of(pairs: Pairs, scores: np.ndarray, labels: np.ndarray, positives: np.ndarray) -> np.ndarray:
-    """Return each user's NDCG, against all of their `positives`, retrieved or not."""
+def ndcg_of(pairs: Pairs, scores: np.ndarray, labels: np.ndarray, ideals: np.ndarray) -> np.ndarray:
+    """Return each user's NDCG, against the ideal DCG of all their positives, retrieved or not."""
     best = pairs.best(scores, JUDGED_AT)
     listed, hit = pairs.take(best), labels[best] > 0
-    return metrics_of_hits(listed.rows[hit], listed.places[hit] + 1, positives, JUDGED_AT).ndcg
+    return dcg(listed.rows[hit], listed.places[hit] + 1, labels[best][hit], len(ideals), JUDGED_AT) / ideals
 
 
 def replay(routes: Routes, features: Sequence[Feature], dataset: Dataset, window: Window) -> Replayed:
@@ -60,7 +58,7 @@ def replay(routes: Routes, features: Sequence[Feature], dataset: Dataset, window
     order_ndcg = {}
     for order in (*order_names(list(kept.scores)), *models):
         scores = order_scores(order, pairs.titles, popularity, lift, opinion(order, kept))
-        order_ndcg[order] = ndcg_of(pairs, scores, labels, window.positives)[has_positive].tolist()
+        order_ndcg[order] = ndcg_of(pairs, scores, labels, window.ideals)[has_positive].tolist()
 
     values = FeatureTable(features, dataset.titles)(batch, kept)
     columns = {
@@ -68,9 +66,9 @@ def replay(routes: Routes, features: Sequence[Feature], dataset: Dataset, window
         "cutoff": np.full(len(pairs), dataset.cutoff, "datetime64[D]"),
         "user_id": batch.users.id_column.take(pairs.rows),
         "series": dataset.titles.rows["series"].take(pairs.titles),
-        "label": labels.astype(np.uint8),
-        "positives": window.positives[pairs.rows].astype(np.int32),
-        "weight": np.maximum(lookup(window.viewed, pairs.rows, pairs.titles), 1).astype(np.float32),
+        "label": labels,
+        "ideal_dcg": window.ideals[pairs.rows],
+        "weight": np.maximum(1 + lookup(window.weights, pairs.rows, pairs.titles), 1).astype(np.float32),
         "is_sampled": window.training_rows(pairs),
     }
     return Replayed(

@@ -16,9 +16,9 @@ from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features import Feature, all_features, features_of
 from recsys_dagster.ranking.features.retrieval import route_features
-from recsys_dagster.ranking.labels import Window
+from recsys_dagster.ranking.labels import JUDGED_AT, Window
 from recsys_dagster.ranking.prior import Prior
-from recsys_dagster.ranking.replay import JUDGED_AT, replay
+from recsys_dagster.ranking.replay import replay
 from recsys_dagster.retrieval.routes import Routes, built_in, routes_of
 from recsys_dagster.retrieval.routes.over_models import ModelRoute
 from recsys_dagster.retrieval.tuned import Tuned
@@ -28,6 +28,7 @@ ALTERNATIVES: dict[str, dict[str, tuple[float, ...]]] = {
     "covisitation": {"half_life": (0.5, 32)},
     "next": {"half_life": (0.5,)},
     "factorisation": {"factors": (12, 80), "half_life": (1.5,)},
+    "starts": {"factors": (12,)},
 }
 WORTH_A_CHANGE = 0.003  # in the prior's likelihood
 WORTH_A_ROUTE = 0.005

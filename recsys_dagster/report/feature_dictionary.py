@@ -12,7 +12,8 @@ EVERY_ROLE = {
     "file": "project.toml",
     "name": "features",
     "first_cutoff": "2000-01-01",
-    "views": {"path": "-", "user": "-", "item": "-", "time": "-", "device": "-"},
+    "views": dict.fromkeys(("path", "user", "item", "time", "device", "watched"), "-"),
+    "ranking": {"repeats": True},
     "impressions": {"path": "-", **dict.fromkeys(("user", "item", "time", "surface", "device"), "-")},
     "users": dict.fromkeys(("path", "key", "region"), "-"),
     "items": {

@@ -9,7 +9,11 @@ from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.report.results import BASELINES, Results, Row
 from recsys_dagster.statistics.intervals import FEW_USERS
 
-PLAIN_NAMES = {"popularity": "a popularity list", "cosine": "text similarity alone"}
+PLAIN_NAMES = {
+    "popularity": "a popularity list",
+    "cosine": "text similarity alone",
+    "own_favourites": "each user's own favourites",
+}
 STANDINGS = {
     "better": ("better", "The lists are better than {}."),
     "worse": ("worse", "The lists are worse than {}."),

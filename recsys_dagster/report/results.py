@@ -11,7 +11,7 @@ from recsys_dagster.store import (
 from recsys_dagster.store.queries import Row
 
 HEADLINE = f"ndcg@{HEADLINE_K}"
-BASELINES = ("popularity", "cosine")
+BASELINES = ("popularity", "cosine", "own_favourites")
 SYSTEMS = ("served", "ranker", *BASELINES)
 
 

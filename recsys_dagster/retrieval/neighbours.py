@@ -30,7 +30,8 @@ class Neighbours:
 
     def __init__(self, dataset: Dataset, needs_age: np.ndarray, ceilings: np.ndarray) -> None:
         """Both are per title. One that may not be listed needs an infinite age."""
-        self.model, self.viewers = CoViewing.fit(dataset), dataset.titles.viewing.viewers
+        self.model = CoViewing.fit(dataset)
+        self.viewers = np.bincount(dataset.users.titles, minlength=len(dataset.titles))  # no skip counts
         ages, self.bracket = np.unique(ceilings, return_inverse=True)
         self.allowed = needs_age <= ages[:, None]
         by_fame = np.argsort(-dataset.titles.viewing.score("h"), kind="stable")

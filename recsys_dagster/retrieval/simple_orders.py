@@ -11,23 +11,26 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.viewing import SCALES
 from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates
+from recsys_dagster.retrieval.routes.over_models import FAVOURITES
 from recsys_dagster.store import Connection, identifier
 from recsys_dagster.store.batches import as_arrays
 
-COSINE = "cosine"
+COSINE, OWN_FAVOURITES = "cosine", "own_favourites"
+BY_SCORE = {COSINE: TEXT, OWN_FAVOURITES: FAVOURITES}
+"""The orders that follow a route's score."""
 POPULARITIES = {f"popularity_{scale}": scale for scale in SCALES}
 FIRST_GUESS = "popularity_h/4"  # until a closed window says which order is best
 USERS_AT_ONCE = 4000
 
 
 def order_names(routes: Sequence[str]) -> list[str]:
-    return [*POPULARITIES, *([COSINE] if TEXT in routes else [])]
+    return [*POPULARITIES, *(order for order, route in BY_SCORE.items() if route in routes)]
 
 
 def opinion(order: str, candidates: Candidates) -> np.ndarray | None:
     """Return what `order_scores` needs of a route. An order that is named after one follows its proposals."""
     if order not in candidates.ranks:
-        return candidates.scores.get(TEXT)
+        return candidates.scores.get(BY_SCORE.get(order, ""))
     ranks = candidates.ranks[order].astype(np.float32)
     return 1 / np.where(ranks == NOT_FOUND, np.nan, ranks)
 
@@ -72,7 +75,8 @@ def simple_lists(db: Connection, orders: Sequence[str], depth: int, users: str) 
                        order by all"""
     codes, regions = db.execute(wanted_users).fetchnumpy().values()
     lifts = as_matrix(db.sql("select region_lift from titles").to_arrow_table()[0])
-    columns = "user_code, title_code, item_code" + (f", {TEXT}_score" if COSINE in orders else "")
+    opinions = {order: f"{route}_score" for order, route in BY_SCORE.items() if order in orders}
+    columns = ", ".join(["user_code, title_code, item_code", *opinions.values()])
     for start in range(0, len(codes), USERS_AT_ONCE):
         wanted = codes[start : start + USERS_AT_ONCE]
         span = f"select {columns} from candidate_rows where user_code between {wanted[0]} and {wanted[-1]}"
@@ -81,7 +85,7 @@ def simple_lists(db: Connection, orders: Sequence[str], depth: int, users: str) 
         pairs = Pairs.of_rows(rows, wanted)
         lift = lifts[pairs.titles, pairs.spread(regions[start : start + USERS_AT_ONCE])]
         for order in orders:
-            scores = order_scores(order, pairs.titles, popularity, lift, rows.get(f"{TEXT}_score"))
+            scores = order_scores(order, pairs.titles, popularity, lift, rows.get(opinions.get(order, "")))
             best = pairs.best(scores, depth)
             yield pa.table(
                 {

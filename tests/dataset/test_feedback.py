@@ -88,8 +88,8 @@ def test_every_reading_agrees_with_the_definition(site, ranking):  # noqa: F811
     for cutoff in (date(2024, 1, 2), CUTOFF - timedelta(4), CUTOFF):
         batch = engine.everyone(timeline.dataset(cutoff))
         found = dict(zip(named(batch, batch.history), batch.users.grades, strict=True))
-        for name, grade in (("skipped", 0), ("disliked", -1)):
-            found |= dict.fromkeys(named(batch, batch.other(name).history), grade)
+        found = dict.fromkeys(named(batch, batch.other("started").history), 0) | found
+        found |= dict.fromkeys(named(batch, batch.other("disliked").history), -1)
         assert found == {pair: grade for pair, (grade, _) in standings(rows, date.min, cutoff).items()}
         every = Pairs.of_padded(np.tile(np.arange(len(SHOWS), dtype=np.int32), (len(batch), 1)))
         assert set(named(batch, every.take(~batch.may_get(every)))) == barred(rows, cutoff, ranking)

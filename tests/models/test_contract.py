@@ -22,11 +22,17 @@ NAMES = [
     "genres",
     "factorisation",
 ]
+WITH_FEEDBACK = ["favourites", "starts"]
 
 
-@pytest.fixture(scope="module", params=NAMES)
-def model(request, built, dataset):
-    route = built_in(built.project)[request.param][0]
+@pytest.fixture(scope="module")
+def dataset(request, dataset, habits_dataset):
+    return habits_dataset if getattr(request, "param", None) in WITH_FEEDBACK else dataset
+
+
+@pytest.fixture(scope="module")
+def model(request, built, habits, dataset):
+    route = built_in((habits if request.param in WITH_FEEDBACK else built).project)[request.param][0]
     return route.kind.fit(dataset, route.settings)
 
 
@@ -40,10 +46,19 @@ def kinds(parent):
     return {kind for child in parent.__subclasses__() for kind in (kinds(child) or {child})}
 
 
-def test_every_model_is_tested(built):
-    assert {built_in(built.project)[name][0].kind for name in NAMES} == kinds(Model)
+def every_model():
+    names = [*NAMES, *WITH_FEEDBACK]
+    return pytest.mark.parametrize(
+        ("model", "dataset"), [(name, name) for name in names], indirect=True, ids=names
+    )
 
 
+def test_every_model_is_tested(built, habits):
+    tested = {built_in(built.project)[name][0].kind for name in NAMES}
+    assert tested | {built_in(habits.project)[name][0].kind for name in WITH_FEEDBACK} >= kinds(Model)
+
+
+@every_model()
 def test_it_scores_any_pair_and_tells_titles_apart(model, dataset):
     found = scores(model, dataset)
     assert found.shape == (len(dataset.users) * len(dataset.titles),)
@@ -51,12 +66,14 @@ def test_it_scores_any_pair_and_tells_titles_apart(model, dataset):
     assert np.nanstd(found) > 0
 
 
+@every_model()
 def test_fitting_again_and_loading_give_the_same_scores(model, dataset):
     for copy in (type(model).fit(dataset, model.settings), type(model).load(model.save())):
         assert copy.settings == model.settings
         np.testing.assert_array_equal(scores(copy, dataset), scores(model, dataset))
 
 
+@every_model()
 def test_its_settings_are_typed(model):
     with pytest.raises(ValidationError):
         type(model).settings_type(**model.settings.model_dump(), misspelt=1)

@@ -55,6 +55,20 @@ def test_with_text_rights_and_impressions(built, tmp_path, change):
     assert lists_after(change, built.project.file, tmp_path / "changed") == whole_page(built)
 
 
+def test_with_later_ratings_dislikes_and_repeats(habits, tmp_path):
+    def react_later(folder, cutoff):
+        """Everyone rates, dislikes or views again each of their titles, just after the cutoff."""
+        reactions = f"""
+            date '{cutoff}' + interval 24 hours as viewed_at,
+            [5, 1, null, null][1 + (hash(user_id, item_id) % 4)::int] as rating,
+            ['play', 'play', 'dislike', 'play'][1 + (hash(user_id, item_id) % 4)::int] as action,
+            1 as watched_share"""
+        past = f"from source where viewed_at::date <= '{cutoff}'"
+        rewrite(folder / "views.parquet", f"{past} union all select * replace ({reactions}) {past}")
+
+    assert lists_after(react_later, habits.project.file, tmp_path / "changed") == whole_page(habits)
+
+
 @pytest.mark.parametrize(
     ("simulate", "seed", "change"),
     [

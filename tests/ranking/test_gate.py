@@ -31,12 +31,12 @@ def examples(random, users, signal):
     labels = (groups.places == groups.spread(random.integers(CANDIDATES, size=users))).astype(np.float32)
     values = (np.outer(signal, labels) + random.normal(size=(len(signal), len(labels)))).astype(np.float32)
     ones, names = np.ones(users), [f"feature_{n}" for n in range(len(signal))]
-    return Examples(names, values, labels, groups, ones.astype(int), ones, np.zeros(users, "datetime64[D]"))
+    return Examples(names, values, labels, groups, ones, ones, np.zeros(users, "datetime64[D]"))
 
 
 def verdict(ranker, window):
     """The rival orders by the second feature."""
-    rival = ndcg_of(window.groups, window.values[1], window.labels, window.positives)
+    rival = ndcg_of(window.groups, window.values[1], window.labels, window.ideals)
     return judge_ranker(ranker, ranker, window, {RIVAL: rival}, RIVAL)
 
 

@@ -24,7 +24,9 @@ def window_sets(built, limit=10_000, **settings):
     sets = {
         name: {
             (users[window.user_codes[row]], series[title])
-            for row, title in zip(*getattr(window, name).nonzero(), strict=True)
+            for row, title in zip(
+                *getattr(window, "grades" if name == "viewed" else name).nonzero(), strict=True
+            )
         }
         for name in ("viewed", "doubtful", "shown")
     }
@@ -97,7 +99,7 @@ def test_training_rows_take_shown_negatives_first_and_no_doubtful_one(shown_coun
     viewed, doubtful, shown = np.zeros((3, 2, titles), np.float32)
     viewed[0, 0] = doubtful[0, 1] = shown[0, 1] = shown[:, -shown_count:] = 1
     seeds = np.array([5, 6], np.uint64)
-    window = Window(np.arange(2), seeds, np.ones(2), *map(csr_array, (viewed, doubtful, shown)))
+    window = Window(np.arange(2), seeds, np.ones(2), *map(csr_array, (viewed, 0 * viewed, doubtful, shown)))
     pairs = Pairs.of_lengths(np.array([titles, titles]), np.tile(np.arange(titles), 2))
     rows = pairs.take(window.training_rows(pairs))
     assert rows.lengths.tolist() == [1 + NEGATIVES, 0]

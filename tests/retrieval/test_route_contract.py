@@ -45,7 +45,8 @@ def route(request, built, dataset):
 
 
 def test_every_route_is_tested(built):
-    assert list(built_in(built.project)) == KINDS
+    """The two that need grades or repeats are in pipeline/test_feedback.py."""
+    assert set(built_in(built.project)) == {*KINDS, "favourites", "starts"}
 
 
 @pytest.mark.parametrize("depth", [1, DEPTH, 1500])

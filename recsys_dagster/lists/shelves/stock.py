@@ -74,7 +74,7 @@ def _suits(db: Connection, project: Project, titles: Titles, shelf: Shelf) -> np
     """Return of which titles, perhaps by audience, the shelf's heading is true."""
     days = shelf.days or 2 * project.horizon_days
     if shelf.kind == "popular":
-        return titles.viewing.popularity["4h"] >= 1
+        return titles.viewing.is_popular
     if shelf.kind == "new":
         is_new = titles.age * titles.horizon_days <= days
         if project.items and project.items.available_from:

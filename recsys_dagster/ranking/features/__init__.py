@@ -9,7 +9,16 @@ from recsys_dagster.dataset.users import Batch
 from recsys_dagster.errors import UserError, refuse_clashes, suggestion
 from recsys_dagster.plugins import load_plugin
 from recsys_dagster.project import Project
-from recsys_dagster.ranking.features import catalogue, context, in_common, interaction, items, users
+from recsys_dagster.ranking.features import (
+    catalogue,
+    context,
+    grades,
+    in_common,
+    interaction,
+    items,
+    repeats,
+    users,
+)
 from recsys_dagster.ranking.features.base import Feature, Roles
 from recsys_dagster.ranking.features.retrieval import ROUTE_COUNT, route_features
 from recsys_dagster.retrieval.merge import Candidates
@@ -23,7 +32,7 @@ KEY_COLUMNS = (
     "user_id",
     "series",
     "label",
-    "positives",
+    "ideal_dcg",
     "weight",
     "is_sampled",
     "user_code",
@@ -39,6 +48,8 @@ def all_features(project: Project) -> list[Feature]:
         *catalogue.FEATURES,
         *in_common.FEATURES,
         *interaction.FEATURES,
+        *grades.FEATURES,
+        *repeats.FEATURES,
         ROUTE_COUNT,
         *(feature for route in routes_of(project) for feature in route_features(route)),
         *context.FEATURES,
@@ -70,6 +81,7 @@ def features_of(project: Project, tuned: Tuned = UNTUNED) -> list[Feature]:
 def roles_of(features: Sequence[Feature]) -> Roles:
     trends = [feature.name for feature in features if feature in items.FEATURES]
     traits = [feature.name for feature in features if feature in catalogue.FEATURES and feature.linear]
+    trends += [feature.name for feature in features if feature in grades.FEATURES and feature.per == "title"]
     by_route = [f"{route}_{part}" for route in ("popularity", "new") for part in ("score", "rank")]
     return Roles([feature.name for feature in features if feature.linear], trends + traits + by_route, trends)
 

@@ -16,7 +16,7 @@ LATEST = 1000  # views of a history that count
 
 
 def _matches(
-    batch: Batch, candidates: Candidates, field: str, weights: np.ndarray
+    batch: Batch, candidates: Candidates, field: str, weights: np.ndarray | None
 ) -> tuple[Pairs, np.ndarray]:
     """Return each candidate's people or genres, and the weight of the user's views that have each."""
     tokens: csr_array = getattr(batch.titles, field).matrix
@@ -41,7 +41,7 @@ def affinity(batch: Batch, candidates: Candidates, field: str) -> np.ndarray:
 
 
 def _affinity(batch: Batch, candidates: Candidates, field: str) -> np.ndarray:
-    held, weights = _matches(batch, candidates, field, batch.weights)
+    held, weights = _matches(batch, candidates, field, None)
     everyone = batch.titles.viewing.popularity["4h"]
     usual = (getattr(batch.titles, field).matrix.T @ everyone / (everyone.sum() + 1)).astype(np.float32)
     total = batch.history.sum(batch.weights * (batch.places < LATEST)).astype(np.float32)

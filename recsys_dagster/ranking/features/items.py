@@ -21,7 +21,7 @@ FEATURES = [
         item(
             f"share_{scale}",
             compute=partial(log_share, scale=scale),
-            meaning=f"Log of the title's share of first views, at a half-life of {scale} (h is the horizon).",
+            meaning=f"Log of the title's share of views, at a half-life of {scale} (h is the horizon).",
         )
         for scale in SCALES
     ),

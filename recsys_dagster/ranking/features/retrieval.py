@@ -10,6 +10,7 @@ from recsys_dagster.models.covisitation import Walk
 from recsys_dagster.models.ease import Ease
 from recsys_dagster.models.factorisation import Factorisation
 from recsys_dagster.ranking.features.base import FROM_BOTH, Feature
+from recsys_dagster.ranking.features.repeats import NOT_VIEWED, has_repeats, views_of
 from recsys_dagster.ranking.features.users import activity
 from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates
 from recsys_dagster.retrieval.routes import Route
@@ -50,6 +51,10 @@ def lift(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
     return np.log(np.maximum((scores + damping) / (expected + damping), 1))
 
 
+def for_repeat(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
+    return np.where(views_of(batch, candidates) >= 0, of_best(batch, candidates, route), np.nan)
+
+
 def by_activity(batch: Batch, candidates: Candidates, route: str) -> np.ndarray:
     return candidates.scores[route] * candidates.pairs.spread(activity(batch))
 
@@ -78,7 +83,10 @@ def route_features(route: Route) -> list[Feature]:
     if kind is Ease:
         about[strength] = {"meaning": f"The square root of {name}_score, or 0.", "linear": True}
         about[of_best] = {"meaning": f"Log of {name}_score over the user's highest.", "linear": True}
-    if kind is Factorisation:
+        # It was fitted to the user's own view of such a title, so its score means something else there.
+        meaning = f"{name}_of_best, for a title that the user has viewed."
+        about[for_repeat] = {"meaning": meaning, "missing": NOT_VIEWED, "linear": True, "when": has_repeats}
+    if issubclass(kind, Factorisation):
         meaning = f"{name}_score times the log history length."
         about[by_activity] = {"meaning": meaning, "missing": NO_OPINION, "linear": True}
     return [

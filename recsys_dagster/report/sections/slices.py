@@ -12,6 +12,7 @@ KINDS = {
     "newness": "Age of the title",
     "genre": "Genre",
     "grade": "Grade of the view",
+    "repeats": "Repeats",
 }
 
 

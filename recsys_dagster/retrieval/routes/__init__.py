@@ -5,7 +5,7 @@ from recsys_dagster.errors import UserError, refuse_clashes, suggestion
 from recsys_dagster.models.cosine import Cosine, CosineSettings
 from recsys_dagster.models.covisitation import Covisitation, ViewedNext
 from recsys_dagster.models.ease import Ease
-from recsys_dagster.models.factorisation import Factorisation
+from recsys_dagster.models.factorisation import Factorisation, Starts
 from recsys_dagster.models.new_titles import NewTitles
 from recsys_dagster.models.popularity import Popularity
 from recsys_dagster.models.shared import Shared, SharedSettings
@@ -13,6 +13,8 @@ from recsys_dagster.plugins import load_plugin
 from recsys_dagster.project import Project
 from recsys_dagster.retrieval.routes.base import Route
 from recsys_dagster.retrieval.routes.over_models import (
+    FAVOURITES,
+    FavouritesRoute,
     HeadRoute,
     LinkRoute,
     ModelRoute,
@@ -39,6 +41,7 @@ def built_in(project: Project) -> dict[str, list[ModelRoute]]:
     return {
         "popularity": [PopularRoute("popularity", Popularity, "Popular now")],
         "new": [NewRoute("new", NewTitles, "New")],
+        FAVOURITES: [FavouritesRoute()] if project.ranking.repeats else [],
         "people": [people] if items and items.people else [],
         "ease": [HeadRoute("ease", Ease, "Because you viewed {viewed}")],
         "covisitation": [LinkRoute("covisitation", Covisitation, "Because you viewed {viewed}")],
@@ -49,6 +52,8 @@ def built_in(project: Project) -> dict[str, list[ModelRoute]]:
         "factorisation": [
             HeadRoute("factorisation", Factorisation, "Viewed by people with your taste", linear=True)
         ],
+        "starts": [HeadRoute("starts", Starts, "Viewed by people with your taste", linear=True)]
+        * project.has_skips,
     }
 
 

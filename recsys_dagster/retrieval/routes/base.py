@@ -68,6 +68,10 @@ class Route(ABC):
         """Like `evidence`, for listed pairs to which this route gave these `ranks`."""
         return self.evidence(batch, pairs)
 
+    def nearness(self, batch: Batch, pairs: Pairs) -> np.ndarray | None:
+        """Return how near each title is to some title of its user's history, from 0 to 1, if it can tell."""
+        return None
+
     def figures(self, batch: Batch, depth: int) -> dict[str, float]:
         """Return anything worth plotting, measured on one batch."""
         return {}
@@ -76,7 +80,7 @@ class Route(ABC):
 def best_of_matrix(scores: csr_array, batch: Batch, depth: int) -> Found:
     """Propose the highest entries of a sparse matrix of users by titles."""
     pairs = Pairs.of_matrix(scores)
-    usable = batch.may_get(pairs)
+    usable = batch.may_get_new(pairs)
     unseen = pairs.take(usable)
     best = unseen.take(unseen.best(scores.data[usable], depth))
     return Found(best, lambda wanted: lookup(scores, wanted.rows, wanted.titles))
@@ -91,9 +95,9 @@ def first_unseen(order: np.ndarray, batch: Batch, depth: int) -> Pairs:
     padded = np.full((len(batch), depth), -1, np.int32)
     for audience in np.unique(batch.audience):
         members = np.flatnonzero(batch.audience == audience)
-        # Nobody needs more of the order than their history can use up.
+        # Nobody needs more of the order than what they have seen can use up.
         own = order if order.ndim == 1 else order[offers.regions[audience]]
-        usable = own[offers.allowed[audience][own]][: depth + batch.users.lengths.max()]
+        usable = own[offers.allowed[audience][own]][: depth + np.diff(batch.seen.indptr).max()]
         seen = Pairs.of_matrix(batch.seen[members][:, usable])
         # A user's n-th unseen title lies n places on, plus one for each seen title that n unseen ones reach.
         unseen_before = seen.titles - seen.places

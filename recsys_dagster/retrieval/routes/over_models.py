@@ -12,6 +12,7 @@ from recsys_dagster.dataset.pairs import NO_TITLE, Pairs, lookup
 from recsys_dagster.dataset.timeline import Dataset
 from recsys_dagster.dataset.titles import TEXT, Titles
 from recsys_dagster.dataset.users import Batch
+from recsys_dagster.dataset.viewing import SCALES
 from recsys_dagster.errors import UserError
 from recsys_dagster.models.base import (
     Evidence,
@@ -23,10 +24,13 @@ from recsys_dagster.models.base import (
     VectorModel,
 )
 from recsys_dagster.models.cosine import Cosine, CosineSettings
+from recsys_dagster.models.favourites import Favourites
 from recsys_dagster.retrieval.nearest import Nearest, top_k
 from recsys_dagster.retrieval.routes.base import Found, Route, best_of_matrix, first_unseen
 
 BARRED = np.float32(-np.inf)
+FAVOURITES = "favourites"
+HITS = 10  # at each scale of popularity
 
 
 class ModelRoute[Kind: Model](Route):
@@ -64,6 +68,9 @@ class ModelRoute[Kind: Model](Route):
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence | None:
         return self.model.evidence(batch, pairs)
 
+    def nearness(self, batch: Batch, pairs: Pairs) -> np.ndarray | None:
+        return self.model.nearness(batch, pairs)
+
     def _scorer(self, batch: Batch) -> Callable[[Pairs], np.ndarray]:
         return partial(self.model.score, batch)
 
@@ -77,12 +84,37 @@ class OrderRoute(ModelRoute[OrderModel]):
 
 class PopularRoute(OrderRoute):
     def can_claim(self, titles: Titles, codes: np.ndarray) -> np.ndarray:
-        return titles.viewing.popularity["4h"][codes] >= 1
+        return titles.viewing.is_popular[codes]
 
 
 class NewRoute(OrderRoute):
     def can_claim(self, titles: Titles, codes: np.ndarray) -> bool:
         return bool((titles.age > 1).any())  # in a log's first horizon, every title only looks new
+
+
+class FavouritesRoute(ModelRoute[Favourites]):
+    """The one built-in route that proposes titles again. It has a score for every such title, and for no other."""
+
+    reads_history = False  # its reason names no other title, and tuning leaves it alone
+
+    def __init__(self) -> None:
+        super().__init__(FAVOURITES, Favourites, "You viewed this before")
+
+    def use(self, model: Favourites, titles: Titles, audience_size: int) -> None:
+        self.model, self.is_hit = model, np.zeros(len(titles), bool)
+        for scale in SCALES:
+            self.is_hit[
+                np.argsort(-titles.viewing.score(scale) * titles.offers.listable, kind="stable")[:HITS]
+            ] = True
+
+    def search(self, batch: Batch, depth: int) -> Found:
+        usable = batch.may_get(batch.history)
+        own, scores = batch.history.take(usable), self.model.of_history(batch)[usable]
+        # Popularity passes over what was viewed, so its hits keep their place among the candidates here.
+        is_hit = self.is_hit[own.titles] & (depth >= 2 * self.is_hit.sum())
+        chosen = own.best(np.where(is_hit, np.inf, scores), depth)
+        kept = own.take(chosen)
+        return Found(kept.take(kept.best(scores[chosen], depth)), self._scorer(batch))
 
 
 class LinkRoute(ModelRoute[LinkModel]):
