@@ -14,7 +14,14 @@ from recsys_dagster.dataset.users import Batch, Users
 from recsys_dagster.lists.dislikes import pushed_down
 from recsys_dagster.lists.fatigue import Fatigue
 from recsys_dagster.lists.reasons import find_reasons, reason_names
-from recsys_dagster.lists.rerank import SHORTEST_WITH_DISCOVERY, cap_genres, cap_kinds, discover, lean
+from recsys_dagster.lists.rerank import (
+    LEANING_PLACES,
+    SHORTEST_WITH_DISCOVERY,
+    cap_genres,
+    cap_kinds,
+    discover,
+    lean,
+)
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.gate import RANKER
 from recsys_dagster.ranking.label_sources import FeatureSet, label_source
@@ -104,7 +111,15 @@ class ListMaker:
         elif scores is not unpushed:
             own_order = pairs.best(unpushed, len(pairs))
         if self.genre_lean and self.served == RANKER and self.titles.genres.matrix.nnz and len(batch.history):
-            order = order[lean(batch, pairs.take(order), scores[order], self.genre_lean, self.list_size)]
+            order = order[
+                lean(
+                    batch,
+                    pairs.take(order),
+                    scores[order],
+                    self.genre_lean,
+                    min(self.list_size, LEANING_PLACES),
+                )
+            ]
         has_room = self.served == RANKER and self.list_size >= SHORTEST_WITH_DISCOVERY
         if self.discovery and self.best_popularity and has_room:
             fame = np.log(self.popularity[self.best_popularity] + np.float32(0.1))

@@ -46,6 +46,7 @@ def find_reasons(
         if route.reads_history:
             is_its = pushes.get(route.name, 0) > 0
             is_its = (is_its & is_raised) | ((best == NO_ROUTE) & (listed.ranks[route.name] != NOT_FOUND))
+            is_its &= route.can_claim(batch.titles, pairs.titles)
             if (is_open & is_its).any():
                 take(code, np.flatnonzero(is_open & is_its), must_name=True)
     return {"route_code": chosen, "viewed_title": viewed, "shared_code": shared}

@@ -6,6 +6,7 @@ from recsys_dagster.dataset.pairs import Pairs, earlier_alike, lookup
 from recsys_dagster.dataset.users import Batch
 
 SHORTEST_WITH_DISCOVERY = 5  # in a shorter list, the last place matters too much
+LEANING_PLACES = 30  # at most, since the cost grows with their square
 LEAN_DEPTH = 3  # a leaning list is chosen from this many times its length
 SURE_OF_TASTE = 3  # with this many views, the lean is half as strong
 

@@ -67,13 +67,10 @@ def close_titles(links: csr_array) -> np.ndarray:
     return close
 
 
-def closest_viewed(batch: Batch, pairs: Pairs, close: np.ndarray) -> Evidence:
-    """Name the first of each pair's `close` titles that its user viewed, unless their genres have nothing in common."""
+def closest_viewed(batch: Batch, pairs: Pairs, close: np.ndarray, viewed: csr_array) -> Evidence:
+    """Name the first of each pair's `close` titles that its user has `viewed`, unless they share no genre."""
     options = Pairs.of_padded(close)
-    viewed = batch.remembered(
-        "viewed", lambda: batch.history.matrix(np.ones(len(batch.history), bool), len(batch.titles))
-    )
-    options = options.take(lookup(viewed, options.spread(pairs.rows), options.titles))
+    options = options.take(lookup(viewed, options.spread(pairs.rows), options.titles) > 0)
     genres = batch.titles.genres.matrix
     if genres.nnz:
         ours, theirs = genres[options.titles], genres[options.spread(pairs.titles)]

@@ -71,7 +71,7 @@ class Walk(LinkModel):
         return lookup(self.reached(batch), pairs.rows, pairs.titles)
 
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence:
-        return closest_viewed(batch, pairs, self.close[pairs.titles])
+        return closest_viewed(batch, pairs, self.close[pairs.titles], self.profile(batch))
 
 
 class Covisitation(Walk):

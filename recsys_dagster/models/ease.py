@@ -85,4 +85,4 @@ class Ease(HeadModel):
         return scores
 
     def evidence(self, batch: Batch, pairs: Pairs) -> Evidence:
-        return closest_viewed(batch, pairs, self.close[self.columns[pairs.titles]])
+        return closest_viewed(batch, pairs, self.close[self.columns[pairs.titles]], self.profile(batch))

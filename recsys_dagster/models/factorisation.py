@@ -92,7 +92,8 @@ def _spectrum(views: csr_array, count: int) -> np.ndarray:
         )
         values, found = eigsh(graph, min(count, len(linked) - 1), which="LA", tol=0.01, rng=0)
         vectors[linked, : len(values)] = found * np.maximum(values, 0)
-    return unit_rows(vectors)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return unit_rows(vectors * (lengths > 1e-4 * lengths.max(initial=0)))  # the rest is rounding, not a taste
 
 
 def _with_borrowed(factors: np.ndarray, titles: Titles) -> np.ndarray:

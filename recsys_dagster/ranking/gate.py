@@ -12,6 +12,7 @@ RANKER = "ranker"
 # Windows have accidents that no number of users averages out. Within this share, "worse" is not clear.
 TOLERANCE = 0.04
 ONE_STANDARD_ERROR = 0.68
+JUDGED_WINDOWS = 3
 
 
 @dataclass
@@ -51,8 +52,9 @@ def judge_ranker(
     ours = window.ndcg(rehearsal.score(window.values))
     means = {name: float(values.mean()) for name, values in {RANKER: ours, **order_ndcg}.items()}
     gap = paired_interval(ours, order_ndcg[rival], ONE_STANDARD_ERROR)
-    passed = gap.high >= 0 or gap.mean >= -TOLERANCE * means[rival]
+    # With fewer windows the log is young, and the rehearsal has lacked much of what the ranker learnt from.
     count = len(np.unique(window.cutoffs))
+    passed = -gap.mean <= max(gap.high - gap.mean, TOLERANCE * means[rival]) * JUDGED_WINDOWS / count
     reason = (
         f"On {count} recent closed window{'s' * (count > 1)} the ranker's recipe scored NDCG@10 "
         f"{means[RANKER]:.3f} and {rival} {means[rival]:.3f}, for the {len(window):,} sampled users with a positive "

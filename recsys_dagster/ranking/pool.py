@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from recsys_dagster.dataset.timeline import Dataset, Known, Timeline
@@ -18,6 +19,7 @@ from recsys_dagster.project import Project
 from recsys_dagster.ranking import training_cache
 from recsys_dagster.ranking.exposure_weights import view_weights, weights_digest
 from recsys_dagster.ranking.features import features_of
+from recsys_dagster.ranking.gate import JUDGED_WINDOWS
 from recsys_dagster.ranking.labels import Window, window_after
 from recsys_dagster.ranking.replay import Replayed, replay
 from recsys_dagster.retrieval.routes import routes_of
@@ -30,7 +32,6 @@ ENOUGH_GROUPS = 5_000
 ENOUGH_WINDOWS = 24
 MAX_CUTOFFS = 96
 CUTOFFS_PER_HORIZON = 4
-JUDGED_WINDOWS = 3
 
 DAILY = re.compile(r" through |^(?!item_enrichment)\w+$")  # in a lineage: sources' rows, and other assets
 
@@ -82,6 +83,16 @@ class Past:
         first = fetch_value(self.timeline.db, "select min(first_viewed_at)::date from viewed_items")
         return first or self.timeline.cutoff
 
+    @cached_property
+    def busy_since(self) -> date:
+        """The date of the log's hundredth view, so that a few stray early rows do not age it."""
+        times = self.timeline.log["at_ms"]
+        if len(times) < 100:
+            return self.first_view
+        return fetch_value(
+            self.timeline.db, "select to_timestamp($ms / 1000)::date", ms=int(np.partition(times, 99)[99])
+        )
+
     def cut(self, cutoff: date) -> tuple[Dataset, Window]:
         weights = view_weights(self.timeline.db, self.project, self.store, self.project.window_end(cutoff))
         dataset = self.timeline.dataset(cutoff)
@@ -98,7 +109,11 @@ class Past:
         return digest([through, versions, outside_inputs(self.project, self.store, through)])
 
     def pool(self, through: date, tuned: Tuned) -> Pool:
-        cutoffs = earlier_cutoffs(self.project, through, self.first_view)
+        # Windows that reach past the log's last view say little, and in the end nothing.
+        times = self.timeline.log["at_ms"]
+        last_ms = times.max(initial=0, where=times < self.timeline.end_ms(through))
+        silent_days = (self.timeline.end_ms(through) - 1 - int(last_ms)) // 86_400_000 if last_ms else 0
+        cutoffs = earlier_cutoffs(self.project, through - timedelta(days=silent_days), self.first_view)
         stride = max(self.project.horizon_days // grid_step(self.project) // 2, 1)  # half a window apart
         newest = cutoffs[: (JUDGED_WINDOWS - 1) * stride + 1]
         judged = newest[::stride]

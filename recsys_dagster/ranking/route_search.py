@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_dagster.dataset.timeline import Dataset
+from recsys_dagster.dataset.titles import TEXT
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features import Feature, all_features, features_of
@@ -21,6 +22,7 @@ from recsys_dagster.ranking.prior import Prior
 from recsys_dagster.ranking.replay import replay
 from recsys_dagster.retrieval.routes import Routes, built_in, routes_of
 from recsys_dagster.retrieval.routes.over_models import ModelRoute
+from recsys_dagster.retrieval.simple_orders import COSINE
 from recsys_dagster.retrieval.tuned import Tuned
 
 ALTERNATIVES: dict[str, dict[str, tuple[float, ...]]] = {
@@ -60,11 +62,9 @@ class RouteSearch:
             (name, route) for name, own in built_in(project).items() for route in own if route.reads_history
         ]
         tuned.sort(key=lambda entry: ("text", "vectors", "people", "ease", "next", entry[0]).index(entry[0]))
-        self.open = [
-            one.name
-            for name, one in tuned
-            if one.name in self.defaults and name not in project.retrieval.routes
-        ]
+        has_cosine_arm = project.experiment and any(arm.system == COSINE for arm in project.experiment.arms)
+        as_set = {*project.retrieval.routes, *([TEXT] if has_cosine_arm else [])}
+        self.open = [one.name for name, one in tuned if one.name in self.defaults and name not in as_set]
         self.variants = {
             f"{name} {key} {value}": (name, key, value)
             for name, settings in ALTERNATIVES.items()

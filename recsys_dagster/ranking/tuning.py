@@ -48,7 +48,7 @@ def tuning_date(cutoff: date, first_view: date, horizon_days: int) -> date:
 
 def write_tuning(db: Connection, project: Project, store: Store, cutoff: date, known: Known) -> Tuning:
     past = Past(Timeline(db, project, cutoff), store, known)
-    through = min(tuning_date(cutoff, past.first_view, project.horizon_days), cutoff)
+    through = min(tuning_date(cutoff, past.busy_since, project.horizon_days), cutoff)
     path, fingerprint = (
         store.derived / training_cache.TUNINGS / f"{through}.parquet",
         past.fingerprint(through),
@@ -72,7 +72,7 @@ def _search(past: Past, through: date) -> tuple[pa.Table, Tuning]:
     search = RouteSearch(project)
     windows = on_threads(lambda cut: search.rows(*cut), map(past.cut, cutoffs), project.runtime.threads)
     rows = pa.concat_tables(track(windows, "tuning", len(cutoffs)))
-    if not len(rows):
+    if not (len(rows) and any(feature.linear for feature in search.features)):
         return _rows(project, UNTUNED, []), Tuning(trees=USUAL_TREES)
     tuned, findings = search.choose(rows)
     del rows

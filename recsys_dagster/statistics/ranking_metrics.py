@@ -27,7 +27,9 @@ def dcg(user: ArrayLike, rank: ArrayLike, grade: ArrayLike, users: int, k: int) 
     top = np.flatnonzero(ranks <= k)
     top = top[np.argsort(ranks[top], kind="stable")]  # float sums then do not depend on the order of the rows
     gains = np.broadcast_to(gain_of(grade), ranks.shape)[top]
-    return np.bincount(owners[top], gains * (1 / np.log2(ranks[top] + 1)), users)
+    return np.bincount(owners[top], gains * (1 / np.log2(ranks[top] + 1)), users).astype(
+        float
+    )  # of nothing, it is int
 
 
 def ideal_dcg(user: ArrayLike, grade: ArrayLike, users: int, k: int) -> np.ndarray:

@@ -13,13 +13,13 @@ from recsys_dagster.orchestration.launch import run_cutoff
 from recsys_dagster.ranking import tuning
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.features.base import Roles
-from recsys_dagster.ranking.gate import RANKER, judge_ranker
-from recsys_dagster.ranking.pool import JUDGED_WINDOWS
+from recsys_dagster.ranking.gate import JUDGED_WINDOWS, RANKER, judge_ranker
 from recsys_dagster.ranking.ranker import Ranker
 from recsys_dagster.ranking.replay import ndcg_of
 from recsys_dagster.retrieval.simple_orders import POPULARITIES
 from tests import services
 from tests.engine import ranker_of
+from tests.pipeline.files import rewrite
 
 RIVAL, CANDIDATES = "popularity_h", 40
 FIRST_FEATURE = SimpleNamespace(score=lambda values: values[0])
@@ -31,7 +31,15 @@ def examples(random, users, signal):
     labels = (groups.places == groups.spread(random.integers(CANDIDATES, size=users))).astype(np.float32)
     values = (np.outer(signal, labels) + random.normal(size=(len(signal), len(labels)))).astype(np.float32)
     ones, names = np.ones(users), [f"feature_{n}" for n in range(len(signal))]
-    return Examples(names, values, labels, groups, ones, ones, np.zeros(users, "datetime64[D]"))
+    return Examples(
+        names,
+        values,
+        labels,
+        groups,
+        ones,
+        ones,
+        (np.arange(users)[::-1] * JUDGED_WINDOWS // users).astype("datetime64[D]"),
+    )
 
 
 def verdict(ranker, window):
@@ -114,6 +122,21 @@ def test_a_stopped_ranker_is_not_served_and_the_check_and_report_say_so(tmp_path
     ((judged,),) = services.rows(workspace, "select max(cutoff) from gate_rows")
     rehearsed, served = sorted(trained_on)
     assert rehearsed + horizon <= judged and max(served, judged) + horizon <= services.CUTOFF
+
+
+def test_a_log_that_has_stopped_is_judged_on_its_last_windows(tmp_path):
+    cutoff = services.LAST_DAY + timedelta(days=30)
+    workspace = services.build(services.event_log(tmp_path, catalogue=False), cutoff, up_to=["ranker"])
+    assert ranker_of(workspace, cutoff).gate.users > 100
+
+
+def test_a_stray_early_view_leaves_empty_windows_that_do_no_harm(tmp_path):
+    file, cutoff = services.event_log(tmp_path, catalogue=False), services.TINY.date_of(10)
+    early = (
+        "(select * replace (viewed_at - interval 60 day as viewed_at) from source order by viewed_at limit 1)"
+    )
+    rewrite(tmp_path / "views.parquet", f"from source union all {early}")
+    assert ranker_of(services.build(file, cutoff, up_to=["ranker"]), cutoff).trained
 
 
 def test_too_little_history_gives_a_simple_order_and_a_note(tmp_path):

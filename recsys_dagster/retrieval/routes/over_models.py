@@ -128,6 +128,9 @@ class LinkRoute(ModelRoute[LinkModel]):
 
 
 class HeadRoute(ModelRoute[HeadModel]):
+    def can_claim(self, titles: Titles, codes: np.ndarray) -> np.ndarray:
+        return titles.viewing.viewers[codes] > 0  # one with none only borrows an audience
+
     def search(self, batch: Batch, depth: int) -> Found:
         head, allowed = self.model.head, batch.titles.offers.allowed[:, self.model.head]
         scores = self.model.head_scores(batch)
