@@ -28,7 +28,7 @@ class Trainer:
     def rehearse(self, trees: int, windows: Examples) -> tuple[Ranker | None, Examples]:
         """Return a ranker and those of `windows` that begin after its last one ends.
 
-        It holds out as many as leave it a third of the examples, and at least one.
+        It holds out as many as leave it 40% of the examples, and at least one.
         """
         if not len(windows):
             return None, windows
@@ -36,7 +36,7 @@ class Trainer:
         enough = (
             cutoff
             for cutoff in cutoffs
-            if (self.examples.cutoffs <= np.datetime64(cutoff - self.horizon)).mean() >= 1 / 3
+            if (self.examples.cutoffs <= np.datetime64(cutoff - self.horizon)).mean() >= 0.4
         )
         first = next(enough, cutoffs[-1])
         return self.fit(trees, first - self.horizon), windows.since(np.datetime64(first))
