@@ -35,8 +35,10 @@ class Neighbours:
         ages, self.bracket = np.unique(ceilings, return_inverse=True)
         self.allowed = needs_age <= ages[:, None]
         by_fame = np.argsort(-dataset.titles.viewing.score("h"), kind="stable")
-        famous = [by_fame[allowed[by_fame]][: KEPT + 1] for allowed in self.allowed]
-        self.famous = np.array([np.pad(row, (0, KEPT + 1 - len(row)), constant_values=-1) for row in famous])
+        self.famous = np.full((len(ages), KEPT + 1), -1, np.int32)
+        for row, allowed in zip(self.famous, self.allowed, strict=True):
+            famous = by_fame[allowed[by_fame]][: KEPT + 1]
+            row[: len(famous)] = famous
         genres = dataset.titles.genres.matrix
         self.genres = csr_array(genres / np.sqrt(np.maximum(genres.sum(axis=1), 1))[:, None])
         self.vectors = dataset.titles.spaces.get(TEXT)

@@ -31,6 +31,14 @@ def define_pages(db: Connection, project: Project, editor: Editor, wanted: str) 
     )
     db.execute(f"create or replace temp table page_owners as {_query('page_owners').format(wanted=wanted)}")
     rows = f"select *, null::text as placed_by from ({_allowed(db, project, editor, shelves)})"
+    unbuilt = {edit.shelf for edit in (*editor.pins, *editor.quotas)} - {
+        None,
+        *(one["shelf"] for one in shelves),
+    }
+    editor.notes += [
+        f"WARNING: The shelf {name!r} is not built yet, so its pins and quotas wait for `recsys run`."
+        for name in sorted(map(str, unbuilt))
+    ]
     if edited := [shelf for shelf in shelves if editor.acts_on(shelf["shelf"])]:
         db.execute(f"create temp table page_pool as {rows}")
         for shelf in edited:
