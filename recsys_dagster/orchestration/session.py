@@ -15,7 +15,7 @@ from recsys_dagster.store import Workspace
 from recsys_dagster.store.damage import damage_explained
 from recsys_dagster.store.reading import open_cutoff
 
-HEADLINE_SYSTEMS = ("served", "ranker", "cosine", "popularity")
+HEADLINE_SYSTEMS = ("served", "ranker", "own_favourites", "cosine", "popularity")
 
 
 def run_and_report(

@@ -15,7 +15,7 @@ MEANINGS = {
     "ranker": "the model's order, before re-ranking",
     "popularity": "most viewed lately",
     "cosine": "nearest to the user by text",
-    "own_favourites": "what each user viewed most, then popularity",
+    "own_favourites": "what each user viewed most",
 }
 
 
