@@ -131,7 +131,8 @@ def test_the_logged_probability_is_true_and_the_draw_changes_daily(published):
     def shuffled(day):
         with duckdb.connect() as db:
             db.execute("""create table lists as
-                          select u::text as user_id, r::text as series, r as rank, 1.0::double as order_probability
+                          select u::text as user_id, r::text as series, r as rank, 1.0::double as order_probability,
+                                 null::text as placed_by
                           from range(20000) users(u), range(1, 5) ranks(r)""")
             shuffle_lists(db, published.project, datetime(2025, 1, day, tzinfo=UTC))
             return db.sql("from lists where order_probability = 0.25").df()
