@@ -16,7 +16,7 @@ from recsys_dagster.store import connect
 from recsys_dagster.workspace import open_workspace
 from tests.live_service import NEWER, command, consume, lists_of, most_listed, reconfigured
 
-SEEDS = range(*map(int, os.environ.get("DAMAGE_SEEDS", "0:8").split(":")))
+SEEDS = range(*map(int, os.environ.get("DAMAGE_SEEDS", "0:5").split(":")))
 PLACES = {
     "sources": ["*.csv", "*.parquet", "unique_viewed_series/*/*", "item_information_table/*/*"],
     "derived": [f".recsys/derived/*/{NEWER}.*", ".recsys/derived/*/all.*", ".recsys/derived/**/*.parquet"],

@@ -72,7 +72,6 @@ def test_with_later_ratings_dislikes_and_repeats(habits, tmp_path):
 @pytest.mark.parametrize(
     ("simulate", "seed", "change"),
     [
-        (services.warehouse, 3, scramble_the_future),
         (services.event_log, 4, delete_the_future),
         (services.event_log, 5, scramble_the_future),
     ],

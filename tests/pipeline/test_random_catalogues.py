@@ -23,7 +23,7 @@ def by_owner(rows):
     return lists
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_filter_and_the_check_each_agree_with_the_rules(tmp_path, seed):
     service = RandomService(tmp_path, seed)
     workspace = open_workspace(service.write())

@@ -1,5 +1,6 @@
 """Zero rule breaks and a full list for every profile, recomputed from the source files."""
 
+import shutil
 from collections import defaultdict
 from datetime import date, timedelta
 
@@ -58,8 +59,14 @@ def test_other_seeds(tmp_path, seed, cutoff, list_size):
 
 
 def test_an_export_made_elsewhere(shared_data, tmp_path):
+    shutil.copytree(shared_data / "streaming", tmp_path / "export", ignore=shutil.ignore_patterns("*.toml"))
+    (tmp_path / "export").chmod(0o755)
+    file = shutil.copyfile(shared_data / "streaming" / "project.toml", tmp_path / "export" / "project.toml")
+    services.configure(
+        file, items={"title": None, "card": None}
+    )  # no rule reads the text, which is slow to embed
     for cutoff in (date(2026, 4, 19), date(2026, 5, 6)):
-        workspace = services.build(shared_data / "streaming" / "project.toml", cutoff, tmp_path)
+        workspace = services.build(file, cutoff, up_to=["recommendations"])
         assert_lists_keep_the_rules(workspace, cutoff)
 
 
