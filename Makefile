@@ -13,9 +13,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.runtime  ## Simulate a service, run it and report
 	$(BIN)/recsys demo
 
-# Reordered, as by default, the longest tests would start last.
+# Three workers keep two cores busy while a test waits. By default the longest tests would start last.
 test: lint  ## The linter, the type checker and the tests
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

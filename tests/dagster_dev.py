@@ -33,6 +33,12 @@ def wait_for(condition, seconds: float = 600):
     return value
 
 
+def is_listening(port: int) -> bool:
+    """The log says "Serving" a moment before this holds."""
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def dagster_dev(project_file: Path, program=(*DAGSTER, "dev"), folder: Path = CHECKOUT):
     """Yield the UI's address. The log is dagster-dev.log beside the project file."""
@@ -49,7 +55,7 @@ def dagster_dev(project_file: Path, program=(*DAGSTER, "dev"), folder: Path = CH
             stderr=subprocess.STDOUT,
         )
     try:
-        wait_for(lambda: "Serving dagster-webserver" in log.read_text() or server.poll() is not None)
+        wait_for(lambda: is_listening(port) or server.poll() is not None)
         assert server.poll() is None, log.read_text()
         yield f"http://127.0.0.1:{port}"
     finally:
