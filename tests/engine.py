@@ -10,6 +10,18 @@ from recsys_dagster.ranking.trained import TrainedRanker
 from recsys_dagster.store.reading import open_cutoff
 from tests import services
 
+ROUTES = [
+    "popularity",
+    "new",
+    "people",
+    "ease",
+    "covisitation",
+    "next",
+    "text",
+    "vectors",
+    "genres",
+    "factorisation",
+]
 DATASET_ASSETS = ["eligible_items", "user_histories"]
 
 

@@ -66,9 +66,14 @@ class Pairs:
         return cls.of_lengths(np.diff(firsts, append=len(rows["user_code"])), rows["title_code"])
 
     @classmethod
+    def of_entries(cls, matrix: csr_array) -> Pairs:
+        """Return a matrix's entries in the order of its `data`, without the sort that `of_matrix` costs."""
+        return cls.of_lengths(np.diff(matrix.indptr), matrix.indices)
+
+    @classmethod
     def of_matrix(cls, matrix: csr_array) -> Pairs:
         matrix.sum_duplicates()
-        return cls.of_lengths(np.diff(matrix.indptr), matrix.indices)
+        return cls.of_entries(matrix)
 
     @classmethod
     def of_padded(cls, titles: np.ndarray) -> Pairs:

@@ -36,7 +36,7 @@ class CoViewing:
         views = csr_array((weights / np.sqrt(users.ages + 1), users.titles, starts.astype(np.int32)), shape)
 
         by_title = csr_array((users.ages, views.indices, views.indptr), shape).tocsc()
-        viewers = Pairs.of_lengths(np.diff(by_title.indptr), by_title.indices)
+        viewers = Pairs.of_entries(by_title)
         latest = viewers.take(viewers.best(-by_title.data, LATEST_VIEWERS))
         stretches = latest.matrix(np.ones(len(latest), np.float32), len(lengths))
 

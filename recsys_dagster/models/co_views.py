@@ -61,7 +61,7 @@ def damped(values: np.ndarray, share: float) -> np.ndarray:
 def close_titles(links: csr_array) -> np.ndarray:
     """Return for each title the CLOSE others with the strongest links to it, best first, padded with -1."""
     incoming = links.T.tocsr()
-    pairs = Pairs.of_lengths(np.diff(incoming.indptr), incoming.indices)
+    pairs = Pairs.of_entries(incoming)
     best, close = pairs.take(pairs.best(incoming.data, CLOSE)), np.full((links.shape[1], CLOSE), -1, np.int32)
     close[best.rows, best.places] = best.titles
     return close
@@ -87,7 +87,7 @@ def strongest(sources: csr_array, targets: csr_array, count: int) -> csr_array:
     edges, parts = [0, *np.flatnonzero(np.diff(work)) + 1, len(work)], []
     for start, end in pairwise(edges):
         together = by_title[start:end] @ targets
-        pairs = Pairs.of_lengths(np.diff(together.indptr), together.indices)
+        pairs = Pairs.of_entries(together)
         best = pairs.best(together.data, count + 1)
         best = best[pairs.titles[best] != pairs.rows[best] + start]
         parts.append(pairs.take(best).matrix(together.data[best], targets.shape[1]))

@@ -1,13 +1,15 @@
 """Train the ranker on views, put its recipe through the gate, and store both."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
 
 from recsys_dagster.digests import digest
+from recsys_dagster.parallel import on_threads
 from recsys_dagster.project import Project
 from recsys_dagster.ranking.examples import Examples
 from recsys_dagster.ranking.gate import judge_ranker
@@ -29,12 +31,8 @@ def write_ranker(db: Connection, project: Project, pool: TrainingSet, tuning: Tu
     trainer = Trainer(
         examples, pool.roles, totals, timedelta(days=project.horizon_days), max(threads // 2, 1)
     )
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(threads, 2)) as workers:
-        fitting, rehearsing = (
-            workers.submit(trainer.fit, trees),
-            workers.submit(trainer.rehearse, trees, windows),
-        )
-        ranker, (rehearsal, held_out) = fitting.result(), rehearsing.result()
+    fits: list[Callable[[], Any]] = [partial(trainer.fit, trees), partial(trainer.rehearse, trees, windows)]
+    ranker, (rehearsal, held_out) = on_threads(lambda fit: fit(), fits, threads)
     orders = db.execute(f"select * exclude (cutoff) from gate_orders limit {len(held_out)}").fetchnumpy()
     gate = judge_ranker(ranker, rehearsal, held_out, orders, best_order(totals.values()))
     gains = ranker.importance(examples) if ranker else np.zeros(len(examples.features))

@@ -55,7 +55,7 @@ class Neighbours:
     def of(self, codes: np.ndarray) -> pa.Table:
         """Return `title_code`, `rank`, `similar_code`, `score` and `basis`, in the order of the first two."""
         together = self.model.together(codes)
-        pairs = Pairs.of_lengths(np.diff(together.indptr), together.indices)
+        pairs = Pairs.of_entries(together)
         fits = self.allowed[pairs.spread(self.bracket[codes]), pairs.titles] & (
             pairs.titles != pairs.spread(codes)
         )

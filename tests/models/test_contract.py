@@ -8,20 +8,8 @@ from recsys_dagster.dataset.pairs import Pairs
 from recsys_dagster.models.base import Model
 from recsys_dagster.retrieval.routes import built_in
 from tests import services
-from tests.engine import everyone
+from tests.engine import ROUTES, everyone
 
-NAMES = [
-    "popularity",
-    "new",
-    "people",
-    "ease",
-    "covisitation",
-    "next",
-    "text",
-    "vectors",
-    "genres",
-    "factorisation",
-]
 WITH_FEEDBACK = ["favourites", "starts"]
 
 
@@ -47,14 +35,14 @@ def kinds(parent):
 
 
 def every_model():
-    names = [*NAMES, *WITH_FEEDBACK]
+    names = [*ROUTES, *WITH_FEEDBACK]
     return pytest.mark.parametrize(
         ("model", "dataset"), [(name, name) for name in names], indirect=True, ids=names
     )
 
 
 def test_every_model_is_tested(built, habits):
-    tested = {built_in(built.project)[name][0].kind for name in NAMES}
+    tested = {built_in(built.project)[name][0].kind for name in ROUTES}
     assert tested | {built_in(habits.project)[name][0].kind for name in WITH_FEEDBACK} >= kinds(Model)
 
 

@@ -12,25 +12,13 @@ from recsys_dagster.project.ranking import Retrieval
 from recsys_dagster.retrieval.merge import NOT_FOUND, Candidates, retrieve
 from recsys_dagster.retrieval.routes import built_in, routes_of
 from tests import services
-from tests.engine import everyone, per_user, timeline_of
+from tests.engine import ROUTES, everyone, per_user, timeline_of
 
 DEPTH = 6
-KINDS = [
-    "popularity",
-    "new",
-    "people",
-    "ease",
-    "covisitation",
-    "next",
-    "text",
-    "vectors",
-    "genres",
-    "factorisation",
-]
 
 
 def with_every_route(project):
-    return project.model_copy(update={"retrieval": Retrieval(routes=dict.fromkeys(KINDS, DEPTH))})
+    return project.model_copy(update={"retrieval": Retrieval(routes=dict.fromkeys(ROUTES, DEPTH))})
 
 
 def fitted(routes, dataset):
@@ -39,14 +27,14 @@ def fitted(routes, dataset):
     return routes
 
 
-@pytest.fixture(scope="module", params=KINDS)
+@pytest.fixture(scope="module", params=ROUTES)
 def route(request, built, dataset):
     return fitted(built_in(built.project)[request.param], dataset)[0]
 
 
 def test_every_route_is_tested(built):
     """The two that need grades or repeats are in pipeline/test_feedback.py."""
-    assert set(built_in(built.project)) == {*KINDS, "favourites", "starts"}
+    assert set(built_in(built.project)) == {*ROUTES, "favourites", "starts"}
 
 
 @pytest.mark.parametrize("depth", [1, DEPTH, 1500])
